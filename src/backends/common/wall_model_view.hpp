@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include "backends/common/population_slots.hpp"
@@ -107,6 +108,19 @@ struct LeakSum {
   }
 };
 
+/// What a tie takes from its other end: all of it, but of a patch's work only the excess.
+template <class Part>
+EDDYLINE_INLINE const auto& summand(const Part& part) {
+  if constexpr (requires { part.excess; }) {
+    return part.excess;
+  } else {
+    return part;
+  }
+}
+
+template <class Part>
+using SummandOf = std::remove_cvref_t<decltype(summand(std::declval<Part>()))>;
+
 /// The threads that share one sum: here a single one. join() adds their parts, and is true for the one that
 /// has the whole.
 struct Alone {
@@ -114,6 +128,14 @@ struct Alone {
   std::uint32_t member = 0;
 
   EDDYLINE_INLINE static bool join(LeakSum& /*sum*/) { return true; }
+
+  /// The weighted sum of the parts that a run of ties names, in the ties' order.
+  template <class Part, class Real>
+  EDDYLINE_INLINE static auto gather(const Part* parts, const WallTie<Real>* ties, Run run) {
+    SummandOf<Part> sum{};
+    for (auto k = run.first; k < run.end; ++k) sum.add(ties[k].weight, summand(parts[ties[k].other]));
+    return sum;
+  }
 };
 
 /// Where a block must hear from the others: after the first loop, the third and the sixth.
@@ -176,10 +198,13 @@ struct WallModelView {
   }
 
   /// The second, over nodes.
-  EDDYLINE_INLINE void match(Index i) const {
+  template <class Crew = Alone>
+  EDDYLINE_INLINE void match(Index i, const Crew& crew = {}) const {
     const WallNode<Real>& node = nodes[i];
+    const auto sum = crew.gather(samples, node_ties, node.ties);
+    if (crew.member != 0) return;
     physics::WallSample<Real> mean{};
-    mean.add(node.over_area, gathered(samples, node_ties, node.ties));
+    mean.add(node.over_area, sum);
     states[i] = physics::match_law(mean, node.distance, node.top, viscosity, smagorinsky);
   }
 
@@ -187,7 +212,7 @@ struct WallModelView {
   template <class Cells>
   EDDYLINE_INLINE void balance(Index i, const Cells& cells, const Real* signals) const {
     const SlipPatch<Real>& patch = patches[i];
-    const physics::WallState<Real> state = gathered(states, patch_ties, patch.ties);
+    const physics::WallState<Real> state = Alone::gather(states, patch_ties, patch.ties);
     const auto [excess_density, velocity] = cells.flow(patch.place);
     const auto wall = physics::sliding_wall(patch.plane, state, excess_density, velocity, acceleration);
     PatchWork<Real> own{};
@@ -201,11 +226,11 @@ struct WallModelView {
   }
 
   /// The fourth, over nodes.
-  EDDYLINE_INLINE void settle(Index i) const {
+  template <class Crew = Alone>
+  EDDYLINE_INLINE void settle(Index i, const Crew& crew = {}) const {
     const WallNode<Real>& node = nodes[i];
-    WallBudget<Real> excess{};
-    for (auto k = node.ties.first; k < node.ties.end; ++k)
-      excess.add(node_ties[k].weight, work[node_ties[k].other].excess);
+    const WallBudget<Real> excess = crew.gather(work, node_ties, node.ties);
+    if (crew.member != 0) return;
     WallBudget<Real> remedy{};
     remedy.add(excess.mass, node.remedies[0]);
     EDDYLINE_UNROLL
@@ -217,7 +242,7 @@ struct WallModelView {
   EDDYLINE_INLINE void correct(Index i) const {
     const SlipPatch<Real>& patch = patches[i];
     PatchWork<Real> own = work[i];
-    const WallBudget<Real> remedy = gathered(remedies, patch_ties, patch.ties).along(patch.plane);
+    const WallBudget<Real> remedy = Alone::gather(remedies, patch_ties, patch.ties).along(patch.plane);
     for (auto k = patch.links.first; k < patch.links.end; ++k)
       changes[k] = own.correct(links[k].rule(), remedy, changes[k]);
     work[i].leak = own.leak;
@@ -267,13 +292,6 @@ struct WallModelView {
   }
 
  private:
-  template <class Sum>
-  EDDYLINE_INLINE static Sum gathered(const Sum* parts, const WallTie<Real>* ties, Run run) {
-    Sum sum{};
-    for (auto k = run.first; k < run.end; ++k) sum.add(ties[k].weight, parts[ties[k].other]);
-    return sum;
-  }
-
   /// Calls visit(link, what the model adds to the population that comes back along it).
   template <class Visit>
   EDDYLINE_INLINE void for_each_change(Index i, const Visit& visit) const {

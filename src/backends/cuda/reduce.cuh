@@ -7,8 +7,9 @@
 namespace eddyline::cuda {
 
 inline constexpr int kThreads = 256;
+inline constexpr Index kMostBlocks = 1 << 20;
 
-inline unsigned blocks_for(Index count, Index most = 1 << 20) {
+inline unsigned blocks_for(Index count, Index most = kMostBlocks) {
   return static_cast<unsigned>(std::clamp<Index>((count + kThreads - 1) / kThreads, 1, most));
 }
 
@@ -18,14 +19,15 @@ __global__ void __launch_bounds__(kThreads) for_each_kernel(Index count, const _
     body(i);
 }
 
-/// Calls body(i) on the device for each i below `count`.
+/// Calls body(i) on the device for each i below `count`, in at most `most` times kThreads threads.
 template <class Body>
-void for_each(Index count, const Body& body, cudaStream_t stream) {
+void for_each(Index count, const Body& body, cudaStream_t stream, Index most = kMostBlocks) {
   // A short list goes in single warps, so that its scattered loads use every multiprocessor's cache.
   constexpr Index kShort = 1 << 16;
   const int threads = count < kShort ? kWarp : kThreads;
+  const int parts = kThreads / threads;
   if (count > 0)
-    for_each_kernel<<<blocks_for(count * (kThreads / threads)), threads, 0, stream>>>(count, body);
+    for_each_kernel<<<blocks_for(count * parts, most * parts), threads, 0, stream>>>(count, body);
 }
 
 template <class Sum, class Add>

@@ -1,6 +1,7 @@
 #include "backends/common/population_scheme.hpp"
 #include "backends/cuda/one_cell.cuh"
 #include "backends/cuda/reduce.cuh"
+#include "backends/cuda/runtime.hpp"
 #include "backends/cuda/wall_kernels.hpp"
 
 namespace eddyline::cuda {
@@ -36,15 +37,53 @@ struct Warp {
   }
 };
 
+/// As Alone, for a node's long sum. Each thread takes one of its numbers, so the bits are the same.
+struct Octet {
+  static constexpr std::uint32_t kSize = 8;
+  std::uint32_t member;
+
+  __device__ Octet() : member(threadIdx.x % kSize) {}
+
+  template <class Part, class Real>
+  __device__ auto gather(const Part* parts, const WallTie<Real>* ties, Run run) const {
+    constexpr std::uint32_t kNumbers = sizeof(SummandOf<Part>) / sizeof(Real);
+    static_assert(kNumbers <= kSize);
+    Real own = 0;
+#pragma unroll 16
+    for (auto k = run.first; k < run.end; ++k) {
+      const auto* numbers = reinterpret_cast<const Real*>(&summand(parts[ties[k].other]));
+      own = physics::mul_add(ties[k].weight, numbers[member % kNumbers], own);
+    }
+    const unsigned crew = 0xFFU << (threadIdx.x % kWarp - member);
+    Real numbers[kNumbers];
+#pragma unroll
+    for (int i = 0; i < kNumbers; ++i) numbers[i] = __shfl_sync(crew, own, i, kSize);
+    SummandOf<Part> sum;
+    memcpy(&sum, numbers, sizeof sum);
+    return sum;
+  }
+};
+
+/// As for_each, where each item walks a run of links. With few threads at once, their runs stay in the cache.
+template <class Body>
+void for_each_run(Index count, const Body& body, cudaStream_t stream) {
+  static const Index most_blocks = 2 * device_attribute(cudaDevAttrMultiProcessorCount);
+  for_each(count, body, stream, most_blocks);
+}
+
 template <class Real>
 void match(const WallModelView<Real>& walls, cudaStream_t stream) {
-  for_each(walls.node_count, [=] __device__(Index i) { walls.match(i); }, stream);
+  for_each(
+      walls.node_count * Octet::kSize, [=] __device__(Index i) { walls.match(i / Octet::kSize, Octet{}); },
+      stream);
 }
 
 template <class Real>
 void settle(const WallModelView<Real>& walls, const WallPauses& pause, cudaStream_t stream) {
-  for_each(walls.node_count, [=] __device__(Index i) { walls.settle(i); }, stream);
-  for_each(walls.patch_count, [=] __device__(Index i) { walls.correct(i); }, stream);
+  for_each(
+      walls.node_count * Octet::kSize, [=] __device__(Index i) { walls.settle(i / Octet::kSize, Octet{}); },
+      stream);
+  for_each_run(walls.patch_count, [=] __device__(Index i) { walls.correct(i); }, stream);
   for_each(walls.lot_count * kWarp, [=] __device__(Index i) { walls.sum_leaks(i / kWarp, Warp{}); }, stream);
   pause(WallPause::summed);
   for_each(walls.owner_count * kWarp, [=] __device__(Index i) { walls.seal(i / kWarp, Warp{}); }, stream);
@@ -53,17 +92,17 @@ void settle(const WallModelView<Real>& walls, const WallPauses& pause, cudaStrea
 template <class Real, class Cells>
 void prepare_on(const WallModelView<Real>& walls, const Cells& cells, const Real* signals,
                 const WallPauses& pause, cudaStream_t stream) {
-  for_each(walls.patch_count, [=] __device__(Index i) { walls.sample(i, cells, signals); }, stream);
+  for_each_run(walls.patch_count, [=] __device__(Index i) { walls.sample(i, cells, signals); }, stream);
   pause(WallPause::sampled);
   match(walls, stream);
-  for_each(walls.patch_count, [=] __device__(Index i) { walls.balance(i, cells, signals); }, stream);
+  for_each_run(walls.patch_count, [=] __device__(Index i) { walls.balance(i, cells, signals); }, stream);
   pause(WallPause::balanced);
   settle(walls, pause, stream);
 }
 
 template <class Real, class Cells>
 void amend_on(const WallModelView<Real>& walls, const Cells& cells, cudaStream_t stream) {
-  for_each(walls.layer_count, [=] __device__(Index i) { walls.amend(i, cells); }, stream);
+  for_each_run(walls.layer_count, [=] __device__(Index i) { walls.amend(i, cells); }, stream);
 }
 
 }  // namespace
