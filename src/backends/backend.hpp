@@ -7,6 +7,7 @@
 
 #include "backends/solver.hpp"
 #include "core/flow.hpp"
+#include "core/team.hpp"
 #include "geometry/geometry.hpp"
 
 namespace eddyline {
@@ -39,6 +40,9 @@ class Backend {
 
   /// How many steps it would like to take in one sweep.
   [[nodiscard]] virtual int steps_a_sweep(const Flow& /*flow*/) const { return 1; }
+
+  /// Whether the halos that it exchanges in this team must go from its device through the host's memory.
+  [[nodiscard]] virtual bool must_stage_halo(const Team& /*team*/) const { return false; }
 
   /// That in which it will store the state.
   [[nodiscard]] virtual Precision precision(const Flow& flow) const { return flow.scheme.precision; }

@@ -63,8 +63,13 @@ class BenchCommand : public ParallelCommand {
     for (const std::string& reason : left_out) note("Leaving out " + reason);
     // One back end runs the whole table.
     const auto cells = [](const Trial& trial) { return trial.base.grid.size(); };
-    return measure_trials(choose_backend(backend_, std::ranges::max(trials, {}, cells).base), trials,
-                          options);
+    const Backend& backend = choose_backend(backend_, std::ranges::max(trials, {}, cells).base);
+    if (halo_ == "device" && backend.must_stage_halo(world().everyone())) {
+      throw MachineError(fmt::format(
+          "here the {} back end's halos go through the host; use --halo host, or cuda with a CUDA-aware MPI",
+          backend.name()));
+    }
+    return measure_trials(backend, trials, options);
   }
 
   void refuse_other_choices() const {

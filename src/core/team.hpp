@@ -52,8 +52,8 @@ class Team {
   /// The ranks before this one on its host.
   [[nodiscard]] virtual int rank_on_node() const { return rank(); }
 
-  /// Whether mail may lie in a GPU's memory.
-  [[nodiscard]] virtual bool takes_device_memory() const { return false; }
+  /// Whether mail may lie in a GPU's memory. A rank that is alone can copy its own there.
+  [[nodiscard]] virtual bool takes_device_memory() const { return size() == 1; }
 
   /// Sets parcels going, one lot at a time. `keeper` owns the buffers, and is held for as long as the team
   /// may touch them: after a failure, for good.

@@ -30,11 +30,11 @@ MpiTeam::MpiTeam(MPI_Comm ranks, const Seat& seat, MPI_Request& alarm)
 }
 
 bool MpiTeam::takes_device_memory() const {
-#if defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
-  return MPIX_Query_cuda_support() != 0;
-#else
-  return false;
+  // The macro's value tells only of the MPI that this was built with, and a cluster may run it with another.
+#ifdef MPIX_CUDA_AWARE_SUPPORT
+  if (MPIX_Query_cuda_support() != 0) return true;
 #endif
+  return Team::takes_device_memory();
 }
 
 void MpiTeam::start(const Mail& out, const Mail& in, Index item_bytes, std::shared_ptr<const void> keeper) {

@@ -49,6 +49,8 @@ class CudaBackend final : public Backend {
     return !uses_populations(flow) && cuda::may_sweep_twice(flow) ? 2 : 1;
   }
 
+  [[nodiscard]] bool must_stage_halo(const Team& team) const override { return !team.takes_device_memory(); }
+
   [[nodiscard]] double measure_copy_gbs() const override { return cuda::measure_copy_gbs(); }
 
   [[nodiscard]] std::unique_ptr<Solver> make_solver(const Flow& flow,

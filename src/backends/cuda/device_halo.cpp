@@ -26,7 +26,7 @@ DeviceHalo::DeviceHalo(const Flow& flow, const Layout& layout, Index cell_bytes,
           in_pairs};
   ghosts_ = {queue(places_in(layout, halo_.ghosts)), Route::items(halo_.route.in),
              bytes_of(on_device_) + sent_bytes_, true, in_pairs};
-  if (flow.tuning.stages_halo || (team_.size() > 1 && !team_.takes_device_memory())) {
+  if (flow.tuning.stages_halo || !team_.takes_device_memory()) {
     void* pinned = nullptr;
     check(cudaMallocHost(&pinned, sent_bytes_ + received_bytes_));
     on_host_.reset(pinned, cudaFreeHost);

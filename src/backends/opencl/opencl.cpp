@@ -96,6 +96,8 @@ class OpenClBackend final : public Backend {
     return 1e-6 * cells / (30e-6 + cells * bytes / bytes_a_second);
   }
 
+  [[nodiscard]] bool must_stage_halo(const Team& /*team*/) const override { return true; }
+
   [[nodiscard]] double measure_copy_gbs() const override {
     constexpr int kRuns = 5;
     const Hardware found = hardware();
