@@ -47,6 +47,19 @@ void require_features(const Setup& setup, const Geometry* geometry) {
   }
 }
 
+/// Results name the first rank's device only. A node that lacks its card's driver would go unseen.
+void warn_of_other_devices(Setup& setup) {
+  const std::string& own = setup.device.name;
+  const std::string first = setup.team.first_text(own);
+  const std::string other =
+      setup.team.first_text(own == first ? "" : fmt::format("rank {} on {}", setup.team.rank(), own));
+  if (other.empty()) return;
+  setup.warnings.push_back(
+      fmt::format("rank 0 runs on {} and {}, so the slower sets the pace and they may round differently; see "
+                  "what eddyline devices finds on each node",
+                  first, other));
+}
+
 ProbeSet place_points(const Setup& setup) {
   const Plan& plan = setup.plan;
   std::vector<Vec3> points;
@@ -75,6 +88,7 @@ Setup::Setup(const Case& flow_case, std::string_view backend_name, Team& ranks)
       device(backend.device()),
       compact_memory(is_compact(backend, block)),
       warnings(plan.warnings) {
+  warn_of_other_devices(*this);
   require_features(*this, nullptr);
   require_memory(backend, block);
   require_host_memory(*this, host_bytes(plan, share.owned()),
