@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PROGRAM = Path(os.environ.get("EDDYLINE", ROOT / "build" / "eddyline")).resolve()
 
 MPI_SETTINGS = {
+    "HWLOC_COMPONENTS": "-opencl",  # See docs/clusters.md.
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_mpi_yield_when_idle": "1",

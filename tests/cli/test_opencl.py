@@ -5,6 +5,7 @@ import re
 
 import pytest
 from conftest import overrides
+from ranks import Ranks, skip_without_mpi
 
 BRIEFLY = overrides("run.steps=20", "output.fields=false")
 
@@ -118,3 +119,18 @@ def test_bench_measures_it_with_any_tile(eddyline, device):
     assert (reply["backend"], reply["failures"]) == ("opencl", [])
     assert reply["copy_gbs"] > 0
     assert reply["results"][0]["mlups"] > 0
+
+
+def test_ranks_on_different_devices_are_warned_of(tmp_path, channel, pocl, monkeypatch):
+    skip_without_mpi()
+    monkeypatch.setenv("POCL_DEVICES", "basic pthread")
+    ranks = Ranks(tmp_path, 2)
+    arguments = ("check", channel, "--backend", "opencl", "--json")
+    assert not [warning for warning in ranks(*arguments).json["warnings"] if "rank 0" in warning]
+    ranks.launcher += ["sh", "-c", 'EDDYLINE_OPENCL_DEVICE=$OMPI_COMM_WORLD_RANK exec "$0" "$@"']
+    warnings = "\n".join(ranks(*arguments).json["warnings"])
+    assert re.search("rank 0 runs on .* and rank 1 on ", warnings)
+
+
+def test_bench_does_not_call_a_staged_halo_the_devices(eddyline, device):
+    assert "use --halo host" in eddyline("bench", "--backend", "opencl", "--halo", "device", status=4).err

@@ -1,72 +1,23 @@
 """Runs under mpirun, on shared memory."""
 
 import json
-import os
-import shutil
 import signal
-import subprocess
 
 import numpy as np
 import pytest
-from conftest import MPI_SETTINGS, PROGRAM, Eddyline, overrides
+from conftest import overrides
+from ranks import SPHERE, Ranks, run, skip_without_mpi
 from test_checkpoints import SCHEMES, Tunnel, wait_until
 from test_results import read_field, read_table
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
 
-# Every cut goes through the sphere, and past a probe.
-SPHERE = """
-fluid = { viscosity = 0.01 }
-domain = { size = [2, 1.5, 1.5], cell_size = 0.05 }
-body = [{ name = "ball", shape = "sphere", center = [0.7, 0.75, 0.75], radius = 0.26 }]
-probe = [
-  { name = "nose", position = [0.44, 0.75, 0.75] },
-  { name = "seam", position = [1.2, 0.76, 0] },
-  { name = "across", from = [0.7, 0, 0], to = [0.7, 1.5, 1.5], points = 23 },
-]
-slice = [{ name = "cut", axis = "z", position = 0.8, stride = 4 }]
-reference = { velocity = 1, length = 0.52 }
-initial = { velocity = ["1 + 0.1*cos(2*pi*(y - 0.75))", 0, 0] }
-run = { steps = 45, average_from = 0.05 }
-output = { vorticity = true, mean_fields = true, fields_every = 0.075 }
-[boundary]
-x_min = { type = "velocity", velocity = [1, 0, 0] }
-x_max = { type = "outflow", sponge = 0.4 }
-y = "slip"
-z = "periodic"
-"""
 NOT_FINITE_IN_ONE_CELL = "sqrt(abs(x - 1.125) + abs(y - 0.375) + abs(z - 1.275) - 0.01)"
-
-
-class Ranks(Eddyline):
-    """The program under mpirun."""
-
-    def __init__(self, folder, count):
-        super().__init__(folder)
-        self.count = count
-
-    def start(self, *arguments, **options):
-        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL}
-        command = [
-            "mpirun",
-            "--oversubscribe",
-            "--timeout",
-            "120",
-            "-n",
-            str(self.count),
-            PROGRAM,
-            *arguments,
-        ]
-        return subprocess.Popen(
-            command, cwd=self.folder, text=True, env=os.environ | MPI_SETTINGS, **streams | options
-        )
 
 
 @pytest.fixture(scope="module", autouse=True)
 def mpi():
-    if not shutil.which("mpirun") or b"libmpi" not in PROGRAM.read_bytes():
-        assert "mpi" not in os.environ.get("EDDYLINE_REQUIRE", "")
-        pytest.skip("there is no mpirun, or MPI is not built in")
+    skip_without_mpi()
 
 
 @pytest.fixture
@@ -74,10 +25,6 @@ def sphere(tmp_path):
     path = tmp_path / "sphere.toml"
     path.write_text(SPHERE)
     return path
-
-
-def run(program, case, out, *settings):
-    return program("run", case, "--json", "--out", out, *overrides(*settings)).json
 
 
 def read_surface(path):
