@@ -15,6 +15,15 @@ std::vector<Index> places_in(const Layout& layout, const std::vector<Box>& boxes
 
 std::byte* bytes_of(const std::shared_ptr<void>& buffer) { return static_cast<std::byte*>(buffer.get()); }
 
+/// Takes a rank's parcel out of a list. It is empty if there was none.
+Parcel take_parcel(std::vector<Parcel>& parcels, int rank) {
+  const auto found = std::ranges::find(parcels, rank, &Parcel::rank);
+  if (found == parcels.end()) return {};
+  const Parcel parcel = *found;
+  parcels.erase(found);
+  return parcel;
+}
+
 }  // namespace
 
 DeviceHalo::DeviceHalo(const Flow& flow, const Layout& layout, Index cell_bytes, Queue& queue)
@@ -30,6 +39,9 @@ DeviceHalo::DeviceHalo(const Flow& flow, const Layout& layout, Index cell_bytes,
     void* pinned = nullptr;
     check(cudaMallocHost(&pinned, sent_bytes_ + received_bytes_));
     on_host_.reset(pinned, cudaFreeHost);
+  } else {  // MPI would take a rank's parcel to itself through the host, in small pieces.
+    own_out_ = take_parcel(posted_out_, team_.rank());
+    own_in_ = take_parcel(posted_in_, team_.rank());
   }
 
   int least = 0;
@@ -64,10 +76,13 @@ void DeviceHalo::deliver(const Copy& copy) {
     move(on_host_.get(), rim_.numbers, sent_bytes_);
     post(on_host_);
     move(ghosts_.numbers, bytes_of(on_host_) + sent_bytes_, received_bytes_);
-  } else if (team_.size() > 1) {
-    post(on_device_);
   } else {
-    move(ghosts_.numbers, rim_.numbers, sent_bytes_);
+    std::byte* const sent = bytes_of(on_device_);
+    if (own_out_.count > 0) {
+      move(sent + sent_bytes_ + own_in_.first * cell_bytes_, sent + own_out_.first * cell_bytes_,
+           own_out_.count * cell_bytes_);
+    }
+    if (team_.size() > 1) post(on_device_);
   }
   copy(ghosts_, stream_.get());
   join();
@@ -82,8 +97,8 @@ void DeviceHalo::exchange(const Copy& copy) {
 
 void DeviceHalo::post(const std::shared_ptr<void>& buffer) {
   check(cudaStreamSynchronize(stream_.get()));
-  team_.start({halo_.route.out, bytes_of(buffer)}, {halo_.route.in, bytes_of(buffer) + sent_bytes_},
-              cell_bytes_, buffer);
+  team_.start({posted_out_, bytes_of(buffer)}, {posted_in_, bytes_of(buffer) + sent_bytes_}, cell_bytes_,
+              buffer);
   team_.finish();
 }
 

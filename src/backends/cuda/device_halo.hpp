@@ -40,6 +40,10 @@ class DeviceHalo {
   Index cell_bytes_;
   Index sent_bytes_ = cell_bytes_ * Route::items(halo_.route.out);
   Index received_bytes_ = cell_bytes_ * Route::items(halo_.route.in);
+  std::vector<Parcel> posted_out_ = halo_.route.out;
+  std::vector<Parcel> posted_in_ = halo_.route.in;
+  Parcel own_out_;  ///< Copied on the device, and not posted.
+  Parcel own_in_;
   HaloCopy rim_{};
   HaloCopy ghosts_{};
   std::shared_ptr<void> on_device_;  ///< What is sent, and then what is received.
