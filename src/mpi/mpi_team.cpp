@@ -1,13 +1,10 @@
 #include "mpi/mpi_team.hpp"
 
-#if __has_include(<mpi-ext.h>)
-#include <mpi-ext.h>
-#endif
-
 #include <climits>
 #include <utility>
 
 #include "eddyline/error.hpp"
+#include "mpi/cuda_awareness.hpp"
 
 namespace eddyline::mpi {
 namespace {
@@ -29,13 +26,7 @@ MpiTeam::MpiTeam(MPI_Comm ranks, const Seat& seat, MPI_Request& alarm)
   MPI_Comm_size(ranks_, &size_);
 }
 
-bool MpiTeam::takes_device_memory() const {
-  // The macro's value tells only of the MPI that this was built with, and a cluster may run it with another.
-#ifdef MPIX_CUDA_AWARE_SUPPORT
-  if (MPIX_Query_cuda_support() != 0) return true;
-#endif
-  return Team::takes_device_memory();
-}
+bool MpiTeam::takes_device_memory() const { return Team::takes_device_memory() || is_cuda_aware(); }
 
 void MpiTeam::start(const Mail& out, const Mail& in, Index item_bytes, std::shared_ptr<const void> keeper) {
   kept_.push_back(std::move(keeper));

@@ -39,7 +39,7 @@ DeviceHalo::DeviceHalo(const Flow& flow, const Layout& layout, Index cell_bytes,
     void* pinned = nullptr;
     check(cudaMallocHost(&pinned, sent_bytes_ + received_bytes_));
     on_host_.reset(pinned, cudaFreeHost);
-  } else {  // MPI would take a rank's parcel to itself through the host, in small pieces.
+  } else {  // Open MPI is very slow to pass a device buffer from a rank to itself.
     own_out_ = take_parcel(posted_out_, team_.rank());
     own_in_ = take_parcel(posted_in_, team_.rank());
   }
