@@ -64,6 +64,11 @@ def overrides(*settings):
     return [word for setting in settings for word in ("--set", setting)]
 
 
+def skip_unless_required(feature, reason):
+    assert feature not in os.environ.get("EDDYLINE_REQUIRE", ""), reason
+    pytest.skip(f"{feature}: {reason}")
+
+
 @dataclass
 class Reply:
     out: str
@@ -89,6 +94,10 @@ class Eddyline:
             out, err = process.communicate()
         assert process.returncode == status, err
         return Reply(out, err)
+
+    def device(self, backend):
+        (found,) = [d for d in self("devices", "--json").json["devices"] if d["backend"] == backend]
+        return found
 
     def run(self, case, *settings, status=0):
         """Runs a case with these overrides, in place of any earlier results, and gives its summary."""

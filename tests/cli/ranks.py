@@ -4,8 +4,7 @@ import os
 import shutil
 import subprocess
 
-import pytest
-from conftest import MPI_SETTINGS, PROGRAM, Eddyline, overrides
+from conftest import MPI_SETTINGS, PROGRAM, Eddyline, overrides, skip_unless_required
 
 # Every cut goes through the sphere, and past a probe.
 SPHERE = """
@@ -48,8 +47,7 @@ class Ranks(Eddyline):
 
 def skip_without_mpi():
     if not shutil.which("mpirun") or b"libmpi" not in PROGRAM.read_bytes():
-        assert "mpi" not in os.environ.get("EDDYLINE_REQUIRE", "")
-        pytest.skip("there is no mpirun, or MPI is not built in")
+        skip_unless_required("mpi", "there is no mpirun, or MPI is not built in")
 
 
 def run(program, case, out, *settings, flags=()):

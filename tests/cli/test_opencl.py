@@ -1,35 +1,28 @@
 """The OpenCL back end as a user meets it: drivers, devices and the cache of programs."""
 
-import os
 import re
 
 import pytest
-from conftest import overrides
+from conftest import overrides, skip_unless_required
 from ranks import Ranks, skip_without_mpi
 
 BRIEFLY = overrides("run.steps=20", "output.fields=false")
-
-
-def entry(eddyline):
-    return next(d for d in eddyline("devices", "--json").json["devices"] if d["backend"] == "opencl")
 
 
 @pytest.fixture
 def built(eddyline, monkeypatch, drivers):
     """Lets the program see this machine's drivers, which other tests spare it."""
     monkeypatch.setenv("OCL_ICD_VENDORS", drivers)
-    found = entry(eddyline)
+    found = eddyline.device("opencl")
     if "not built" in found["detail"]:
-        assert "opencl" not in os.environ.get("EDDYLINE_REQUIRE", "")
-        pytest.skip(found["detail"])
+        skip_unless_required("opencl", found["detail"])
     return found
 
 
 @pytest.fixture
 def device(built):
     if not built["available"]:
-        assert "opencl" not in os.environ.get("EDDYLINE_REQUIRE", "")
-        pytest.skip(built["detail"])
+        skip_unless_required("opencl", built["detail"])
     return built
 
 
@@ -50,19 +43,21 @@ def run(eddyline, case, *flags, **options):
 def test_without_a_loader_or_driver_it_names_the_mend(eddyline, channel, monkeypatch, built, variable, words):
     monkeypatch.setenv(variable, str(eddyline.folder / "missing"))
     monkeypatch.delenv("OCL_ICD_FILENAMES", raising=False)
-    assert words in entry(eddyline)["detail"]
+    assert words in eddyline.device("opencl")["detail"]
     assert words in run(eddyline, channel, status=4).err
     assert eddyline.run(channel, "run.steps=1")["backend"] != "opencl"
 
 
 def test_a_device_is_chosen_by_number_or_name(eddyline, monkeypatch, pocl):
     monkeypatch.setenv("POCL_DEVICES", "basic pthread")
-    listed = re.findall(r"(\d+) \((.+?)\)(?=, \d|$)", entry(eddyline)["detail"].split("chooses among")[1])
+    listed = re.findall(
+        r"(\d+) \((.+?)\)(?=, \d|$)", eddyline.device("opencl")["detail"].split("chooses among")[1]
+    )
     assert len({name for _, name in listed}) >= 2
     for number, name in listed:
         for wanted in (number, name.upper()):
             monkeypatch.setenv("EDDYLINE_OPENCL_DEVICE", wanted)
-            assert entry(eddyline)["name"] == name
+            assert eddyline.device("opencl")["name"] == name
 
 
 @pytest.mark.parametrize("backend", ["opencl", "auto"])

@@ -1,9 +1,9 @@
 """Ranks on GPUs. They share a card if there is only one."""
 
-import os
 import subprocess
 
 import pytest
+from conftest import skip_unless_required
 from ranks import SPHERE, Ranks, run, skip_without_mpi
 from test_checkpoints import SCHEMES, Tunnel
 
@@ -37,10 +37,9 @@ def cards(request, eddyline, drivers, monkeypatch):
     backend, settings = request.param
     if backend == "opencl":
         monkeypatch.setenv("OCL_ICD_VENDORS", drivers)
-    device = next(d for d in eddyline("devices", "--json").json["devices"] if d["backend"] == backend)
+    device = eddyline.device(backend)
     if not device["available"]:
-        assert backend not in os.environ.get("EDDYLINE_REQUIRE", "")
-        pytest.skip(f"{backend}: {device['detail']}")
+        skip_unless_required(backend, device["detail"])
     if "Portable Computing Language" in device["detail"]:
         pytest.skip("the OpenCL device is not a GPU")
     if settings is DIRECT and b"btl: smcuda" not in subprocess.check_output(["ompi_info"]):

@@ -1,11 +1,10 @@
 import itertools
 import math
-import os
 import tomllib
 from xml.etree import ElementTree
 
 import pytest
-from conftest import ROOT
+from conftest import ROOT, skip_unless_required
 
 FIXTURE = ROOT / "tests" / "perf" / "fixtures" / "machine_version_1.toml"
 BRIEFLY = ("--seconds", "0.001")
@@ -62,13 +61,10 @@ def test_a_probe_serves_roofline_and_check(eddyline, channel, saved, tmp_path):
 def test_other_devices_are_probed_alike(eddyline, drivers, monkeypatch, backend, more):
     if backend == "opencl":
         monkeypatch.setenv("OCL_ICD_VENDORS", drivers)
-    (device,) = [
-        found for found in eddyline("devices", "--json").json["devices"] if found["backend"] == backend
-    ]
+    device = eddyline.device(backend)
     if not device["available"]:
         assert device["detail"] in eddyline("probe", "--backend", backend, status=4).err
-        assert backend not in os.environ.get("EDDYLINE_REQUIRE", "")
-        pytest.skip(f"{backend}: {device['detail']}")
+        skip_unless_required(backend, device["detail"])
     probe = eddyline("probe", "--backend", backend, "--json", *more, *BRIEFLY).json
     expect_whole(probe)
     assert len(probe["landmarks"]) == (6 if more else 0)

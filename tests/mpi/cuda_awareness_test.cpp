@@ -28,9 +28,9 @@ int MPI_T_cvar_read(MPI_T_cvar_handle handle, void* buf) {
 }
 
 TEST(CudaAwareness, MustBeBothBuiltInAndSwitchedOn) {
+  // This keeps the library up between the questions, as MPI_Init would.
   int provided = 0;
-  ASSERT_EQ(MPI_T_init_thread(MPI_THREAD_FUNNELED, &provided),
-            MPI_SUCCESS);  // Keeps it up, as MPI_Init would.
+  ASSERT_EQ(MPI_T_init_thread(MPI_THREAD_FUNNELED, &provided), MPI_SUCCESS);
   for (const bool is_built_in : {false, true}) {
     for (const bool is_switched_on : {false, true}) {
       setup = {is_built_in, is_switched_on};

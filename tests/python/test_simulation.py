@@ -12,7 +12,7 @@ from typing import get_type_hints
 
 import numpy as np
 import pytest
-from conftest import PROGRAM, ROOT, overrides
+from conftest import PROGRAM, ROOT, overrides, skip_unless_required
 from eddyline import Case, DivergedError, Error, InputError, MachineError, Simulation, Summary, __version__
 
 pytestmark = pytest.mark.filterwarnings("ignore::eddyline.CaseWarning")
@@ -42,10 +42,9 @@ def test_the_version_is_the_commands():
 def test_every_back_end_gives_the_command_lines_results(eddyline, channel, monkeypatch, drivers, backend):
     if backend == "opencl":
         monkeypatch.setenv("OCL_ICD_VENDORS", drivers)
-    device = next(d for d in eddyline("devices", "--json").json["devices"] if d["backend"] == backend)
+    device = eddyline.device(backend)
     if not device["available"]:
-        assert backend not in os.environ.get("EDDYLINE_REQUIRE", "")
-        pytest.skip(device["detail"])
+        skip_unless_required(backend, device["detail"])
     if backend == "rtl":  # A case that it can run, on a model that other tests build too.
         table = {"domain.cell_size": 0.125, "run.steps": 12}
         case = shutil.copy(ROOT / "examples" / "rtl_cavity.toml", eddyline.folder)
