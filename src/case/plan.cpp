@@ -32,7 +32,8 @@ const std::vector<Section>& plain_sections() {
       {"reference", {"velocity", "length", "area", "drag_direction", "lift_direction"}},
       {"initial", {"velocity", "pressure"}},
       {"run",
-       {"time", "steps", "lattice_velocity", "relaxation_time", "ramp_time", "steady", "average_from"}},
+       {"time", "steps", "lattice_velocity", "relaxation_time", "ramp_time", "steady", "average_from",
+        "grid_error"}},
       {"solver",
        {"lattice", "collision", "precision", "memory", "turbulence", "smagorinsky_constant", "wall_model",
         "walls"}},
@@ -116,9 +117,9 @@ void read_domain(const Value& domain, Plan& plan) {
 }
 
 /// Leaves `choice` alone if the key is absent. `names` are in the order of the enumeration.
-template <class Choice>
-void read_choice(const Value* given, std::span<const std::string_view> names, Choice& choice) {
-  if (given != nullptr) choice = static_cast<Choice>(given->as_place_among(names));
+template <class Enum>
+void read_choice(const Value* given, std::span<const std::string_view> names, Enum& choice) {
+  if (given != nullptr) choice = static_cast<Enum>(given->as_place_among(names));
 }
 
 void read_scheme(const Value& solver, Flow& flow) {

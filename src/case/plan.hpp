@@ -75,6 +75,13 @@ struct Extract {
   Index every = 0;
 };
 
+/// A setting that the case left to the program. The override "key=value" makes the same choice.
+struct ChosenSetting {
+  std::string key;
+  std::string value;
+  std::string reason;
+};
+
 /// A checked case in lattice units. Making one allocates nothing in proportion to the grid.
 struct Plan {
   std::filesystem::path source;  ///< The case file, for messages; empty for a case made from text.
@@ -91,6 +98,8 @@ struct Plan {
   ViewOptions view;
   std::vector<Probe> probes;
   std::vector<Extract> extracts;
+  std::vector<ChosenSetting> choices;
+  bool estimates_grid_error = true;  ///< From a twin with coarser cells, if the run averages or is steady.
   std::vector<std::string> warnings;
 
   [[nodiscard]] double reynolds() const {

@@ -98,6 +98,7 @@ void read_schedule(const Value& run, const Value& output, Plan& plan) {
   plan.flow.ramp_steps = ramp != nullptr ? steps_in(*ramp, plan.units) : default_ramp(plan);
   if (const Value* steady = run.find("steady")) schedule.steady = steady->as_positive(kPure);
   if (const Value* from = run.find("average_from")) schedule.average_from = steps_in(*from, plan.units);
+  if (const Value* flag = run.find("grid_error")) plan.estimates_grid_error = flag->as_flag();
   schedule.sample_every = std::clamp<Index>(schedule.convective_steps / 32, 20, 200);
   read_output(output, plan.units, schedule);
   plan.view = read_view(output, plan.units.dimensions);

@@ -12,6 +12,11 @@ struct Units {
   double time = 1;           ///< s a step
   double density = 1;        ///< kg/m^3
   double pressure_zero = 0;  ///< Pa at lattice density 1
+  /// False if the case gives none. Pressures and forces are then per unit density, and not in Pa or N.
+  bool has_density = true;
+  /// The part of the body force that only changes the pressure, in m/s^2. The lattice runs without it.
+  Vec3 hydrostatic_acceleration;
+  Vec3 hydrostatic_datum;  ///< m. Where that force adds no pressure.
 
   [[nodiscard]] double velocity() const { return length / time; }
   [[nodiscard]] double acceleration() const { return velocity() / time; }
@@ -28,6 +33,11 @@ struct Units {
   /// What a difference of pressures, in Pa, makes of the lattice's density. Its speed of sound squared is
   /// 1/3.
   [[nodiscard]] double density_change(double pascals) const { return 3 * pascals / stress(); }
+
+  /// In Pa: what to add to si_pressure() at a lattice position.
+  [[nodiscard]] double hydrostatic_pressure(const Vec3& lattice) const {
+    return density * dot(hydrostatic_acceleration, si_position(lattice) - hydrostatic_datum);
+  }
 
   /// From the lattice's density - 1.
   [[nodiscard]] double si_pressure(double excess_density) const {

@@ -57,10 +57,12 @@ struct Face {
   std::array<Expression, 3> velocity;  ///< Of a wall (along it) or a velocity face.
   Expression density;                  ///< Of a pressure face: density - 1.
   Index sponge = 0;                    ///< The thickness of its sponge layer, in cells.
+  bool is_ramped = true;               ///< Whether the ramp multiplies its values.
 };
 
 enum class OpeningKind : std::uint8_t { velocity, flow_rate, pressure };
-enum class Profile : std::uint8_t { uniform, parabolic };
+/// The last two are developed flow in the opening's section: laminar, and turbulent.
+enum class Profile : std::uint8_t { uniform, parabolic, turbulent };
 
 /// A cut link names its opening in one byte.
 inline constexpr std::size_t kMaxOpenings = 255;
@@ -75,6 +77,7 @@ struct Opening {
   std::array<Expression, 3> velocity;  ///< Of a velocity opening, before its profile multiplies it.
   Expression flow_rate;                ///< Into the fluid, in cells a step. It depends on time alone.
   Expression density;                  ///< Of a pressure opening: density - 1.
+  bool is_ramped = true;               ///< Whether the ramp multiplies its values.
 
   /// How far a point is from the opening's axis.
   [[nodiscard]] double off_axis(const Vec3& point) const { return norm(cross(point - center, normal)); }
