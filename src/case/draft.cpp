@@ -73,6 +73,15 @@ Plan load_plan(const std::filesystem::path& file, const std::vector<std::string>
   return plan_with(Draft::load(file), overrides);
 }
 
+Plan replan(const Plan& plan, const std::vector<std::string>& overrides) {
+  Value document = *plan.document;
+  for (const std::string& setting : overrides) apply_override(document, setting);
+  Plan changed =
+      make_plan(std::move(document), plan.source.has_parent_path() ? plan.source.parent_path() : ".");
+  changed.source = plan.source;
+  return changed;
+}
+
 Plan parse_plan(const std::string& text, const std::filesystem::path& folder,
                 const std::vector<std::string>& overrides) {
   return plan_with(Draft::parse(text, folder), overrides);

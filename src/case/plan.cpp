@@ -198,6 +198,7 @@ Plan plan_of(const Value& document) {
   read_slices_and_regions(document, plan);
   advise(document, imposed, plan);
   plan.text = document_text(document);
+  plan.document = std::make_shared<const Value>(document);
   return plan;
 }
 

@@ -17,6 +17,9 @@
 namespace eddyline {
 
 struct FlowArrays;
+namespace casefile {
+struct Value;
+}
 
 /// The flow at step 0, as formulas of lattice position.
 struct InitialFlow {
@@ -30,6 +33,10 @@ struct Reference {
   double velocity = 1;
   double length = 1;
   std::vector<double> areas;  ///< One for each body.
+  double total_area = 0;      ///< For all solid bodies together; zero if there is none.
+  /// The mean speed in a duct, if the case gives no velocity. It makes the Reynolds number in that one's
+  /// place.
+  std::optional<double> bulk_velocity;
   Vec3 drag_direction{1, 0, 0};
   Vec3 lift_direction{0, 0, 1};
 };
@@ -37,7 +44,9 @@ struct Reference {
 /// When things happen, in steps. Zero turns a recurring thing off.
 struct Schedule {
   Index steps = 0;
-  Index history_every = 1;  ///< Never zero. The run is checked for divergence at least this often.
+  bool is_open_ended = false;  ///< The case gives `steady` alone, and `steps` is only where the run gives up.
+  Index expected_steps = 0;    ///< With `steady`, a rough estimate; otherwise `steps`.
+  Index history_every = 1;     ///< Never zero. The run is checked for divergence at least this often.
   Index fields_every = 0;
   Index images_every = 0;
   Index checkpoint_every = 0;
@@ -50,7 +59,7 @@ struct Schedule {
   Index sample_every = 1;             ///< For averages. Never zero.
   /// Stop when the velocity's relative L2 change over `convective_steps` is less.
   std::optional<double> steady;
-  Index convective_steps = 1;  ///< reference.length / reference.velocity
+  Index convective_steps = 1;  ///< Length / velocity, or in a creeping flow the shorter viscous time.
 };
 
 constexpr bool is_due(Index step, Index every) { return every > 0 && step % every == 0; }
@@ -86,6 +95,7 @@ struct ChosenSetting {
 struct Plan {
   std::filesystem::path source;  ///< The case file, for messages; empty for a case made from text.
   std::string text;  ///< The case as it is run: overrides applied, and paths valid from any folder.
+  std::shared_ptr<const casefile::Value> document;  ///< What it was made from, with any arrays.
   Units units;
   Flow flow;
   std::vector<Body> bodies;
@@ -99,11 +109,15 @@ struct Plan {
   std::vector<Probe> probes;
   std::vector<Extract> extracts;
   std::vector<ChosenSetting> choices;
+  /// Overrides that undo the defaults which have changed since version 1, but for the time step, the ramp's
+  /// length, the collision, the turbulence model and the wall model, which its checkpoints record.
+  std::vector<std::string> version_1_settings;
   bool estimates_grid_error = true;  ///< From a twin with coarser cells, if the run averages or is steady.
   std::vector<std::string> warnings;
 
   [[nodiscard]] double reynolds() const {
-    return reference.velocity * reference.length / (flow.viscosity * units.viscosity());
+    return reference.bulk_velocity.value_or(reference.velocity) * reference.length /
+           (flow.viscosity * units.viscosity());
   }
   [[nodiscard]] double relaxation_time() const { return physics::relaxation_time(flow.viscosity); }
   [[nodiscard]] double mach() const { return flow.velocity_scale / physics::kSoundSpeed; }
@@ -120,5 +134,8 @@ Plan load_plan(const std::filesystem::path& file, const std::vector<std::string>
 /// The same for a case held in memory, whose paths are relative to `folder`.
 Plan parse_plan(const std::string& text, const std::filesystem::path& folder = ".",
                 const std::vector<std::string>& overrides = {});
+
+/// The same case with further overrides. Its files are read again.
+Plan replan(const Plan& plan, const std::vector<std::string>& overrides);
 
 }  // namespace eddyline

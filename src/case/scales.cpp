@@ -116,6 +116,24 @@ double default_area(const Body& body, Plan& plan) {
   return std::pow(plan.reference.length, grid.dimensions - 1);
 }
 
+/// The shadow of all solid bodies together. Airfoils go by the longest chord instead.
+double total_area(const Value& reference, std::span<const Value> tables, const Plan& plan) {
+  std::vector<Shape> solids;
+  double largest = 0;
+  bool has_airfoil = false;
+  for (std::size_t i = 0; i < plan.bodies.size(); ++i) {
+    if (plan.bodies[i].is_duct) continue;
+    solids.push_back(plan.bodies[i].shape);
+    largest = std::max(largest, plan.reference.areas[i]);
+    has_airfoil = has_airfoil || chord_of(tables[i]);
+  }
+  if (solids.size() < 2 || has_airfoil || reference.find("area") != nullptr) return largest;
+  const Grid& grid = plan.flow.grid;
+  const double shadow =
+      frontal_area(solids, plan.reference.drag_direction, domain_box(grid), grid.dimensions);
+  return shadow > 1e-9 ? shadow * plan.units.area() : largest;
+}
+
 /// Roughly the pressure, on the lattice, that drives a creeping flow of unit speed and viscosity along an
 /// axis.
 double viscous_resistance(int along, const Plan& plan) {
@@ -194,6 +212,7 @@ void read_reference_frame(const Value& document, const Survey& imposed, Plan& pl
       plan.reference.areas.push_back(chord ? *chord : default_area(plan.bodies[i], plan));
     }
   }
+  plan.reference.total_area = total_area(reference, bodies, plan);
 }
 
 void estimate_extremes(const Survey& imposed, Plan& plan) {

@@ -78,6 +78,7 @@ void read_run_length(const Value& run, Plan& plan) {
   const Value* steps = run.find("steps");
   Index& total = plan.schedule.steps;
   if (time == nullptr && steps == nullptr && run.find("steady") != nullptr) {
+    plan.schedule.is_open_ended = true;
     total = whole_steps(kMostCrossings * longest_side(plan.flow.grid) / plan.flow.velocity_scale);
   } else if (time == nullptr && steps == nullptr) {
     run.fail("the run's length is missing; add time = \"2 s\" or steps = 1000 under [run]");

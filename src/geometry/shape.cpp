@@ -38,6 +38,42 @@ Cuboid bounds_of(const Cuboid& cuboid) { return cuboid; }
 Cuboid bounds_of(const SharedMesh& mesh) { return bounds(*mesh); }
 Cuboid bounds_of(const SharedVoxels& voxels) { return voxels->bounds(); }
 
+/// The stretch of a cylinder that can reach a window.
+Mesh mesh_near(const ObliqueCylinder& cylinder, const Cuboid& window, int segments) {
+  const auto& [center, radius, along, length] = cylinder;
+  const double middle = dot((window.min + window.max) / 2 - center, along);
+  const double reach = norm(window.max - window.min);
+  const double from = std::max(-length / 2, middle - reach);
+  const double to = std::min(length / 2, middle + reach);
+  return from < to ? cylinder_mesh(center + from * along, center + to * along, radius, segments) : Mesh();
+}
+
+/// Gathers shapes into one mesh, which is true to them within a window.
+struct Assembly {
+  Cuboid window;
+  int subdivisions;  ///< Of a sphere. A cylinder's segments are as short as its edges.
+  Mesh mesh{};
+
+  void operator()(const Sphere& sphere) {
+    append(mesh, sphere_mesh(sphere.center, sphere.radius, subdivisions));
+  }
+  void operator()(const ObliqueCylinder& cylinder) {
+    append(mesh, mesh_near(cylinder, window, 8 << subdivisions));
+  }
+  void operator()(const Cylinder& cylinder) {
+    Vec3 along;
+    along[cylinder.axis] = 1;
+    (*this)(ObliqueCylinder{cylinder.center, cylinder.radius, along, cylinder.length});
+  }
+  void operator()(const Cuboid& cuboid) {
+    const Vec3 margin(1, 1, 1);
+    const Cuboid part = intersection(cuboid, {window.min - margin, window.max + margin});
+    append(mesh, box_mesh(part.min, part.max));
+  }
+  void operator()(const SharedMesh& part) { append(mesh, *part); }
+  void operator()(const SharedVoxels& /*voxels*/) {}
+};
+
 /// Finds the shadow of each kind of shape: by formula where the window leaves it whole, else from a mesh.
 struct Shadow {
   Vec3 direction;  ///< Of unit length.
@@ -76,13 +112,8 @@ struct Shadow {
   }
 
   double operator()(const ObliqueCylinder& cylinder) const {
-    const auto& [center, radius, along, length] = cylinder;
-    // Only the stretch that can reach the window is meshed.
-    const double middle = dot((window.min + window.max) / 2 - center, along);
-    const double reach = norm(window.max - window.min);
-    const double from = std::max(-length / 2, middle - reach);
-    const double to = std::min(length / 2, middle + reach);
-    return from < to ? of_mesh(cylinder_mesh(center + from * along, center + to * along, radius, 256)) : 0;
+    const Mesh mesh = mesh_near(cylinder, window, 256);
+    return mesh.triangles.empty() ? 0 : of_mesh(mesh);
   }
 
   double operator()(const SharedMesh& mesh) const { return of_mesh(*mesh); }
@@ -127,6 +158,25 @@ double frontal_area(const Shape& shape, const Vec3& direction, const Cuboid& wit
   const Cuboid window = intersection(bounds(shape), region);
   if (window.empty()) return 0;
   return std::visit(Shadow{direction / norm(direction), window, flat}, shape);
+}
+
+double frontal_area(std::span<const Shape> shapes, const Vec3& direction, const Cuboid& within,
+                    int dimensions) {
+  Assembly assembly{within, shapes.size() <= 8 ? 5 : shapes.size() <= 200 ? 3 : 1};
+  Cuboid round_all = Cuboid::nothing();
+  double area = 0;
+  for (const Shape& shape : shapes) {
+    const Cuboid part = intersection(bounds(shape), within);
+    if (part.empty()) continue;
+    round_all.include(part.min);
+    round_all.include(part.max);
+    std::visit(assembly, shape);
+    if (std::holds_alternative<SharedVoxels>(shape))
+      area += frontal_area(shape, direction, within, dimensions);
+  }
+  const Shape joined = std::make_shared<const Mesh>(std::move(assembly.mesh));
+  area += frontal_area(joined, direction, within, dimensions);
+  return std::min(area, frontal_area(round_all, direction, within, dimensions));
 }
 
 }  // namespace eddyline

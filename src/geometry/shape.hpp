@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <memory>
+#include <span>
 #include <variant>
 
 #include "geometry/mesh.hpp"
@@ -67,5 +68,10 @@ Cuboid bounds(const Mesh& mesh);
 /// The area of the shadow that the part of `shape` inside `within` casts along `direction`.
 /// With two dimensions it is the width of the shadow of the section at the middle of `within` along z.
 double frontal_area(const Shape& shape, const Vec3& direction, const Cuboid& within, int dimensions);
+
+/// The same for several shapes, whose shadows count once where they overlap. Only those of voxels are added
+/// whole, up to the shadow of the box round all.
+double frontal_area(std::span<const Shape> shapes, const Vec3& direction, const Cuboid& within,
+                    int dimensions);
 
 }  // namespace eddyline
