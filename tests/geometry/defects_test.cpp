@@ -108,6 +108,57 @@ TEST(Defects, FlatHolesAreClosedExactly) {
   }
 }
 
+/// The surface that a line of (radius, height) sweeps about the z axis. One that rises faces outwards.
+Mesh turned(const std::vector<std::array<double, 2>>& profile) {
+  constexpr std::uint32_t kSegments = 32;
+  Mesh mesh;
+  for (const auto& [radius, height] : profile) {
+    const auto ring = static_cast<std::uint32_t>(mesh.vertices.size());
+    for (std::uint32_t i = 0; i < kSegments; ++i) {
+      const double angle = 2 * std::numbers::pi * i / kSegments;
+      mesh.vertices.emplace_back(kCenter[0] + radius * std::cos(angle), kCenter[1] + radius * std::sin(angle),
+                                 height);
+      if (ring == 0) continue;
+      const std::uint32_t next = ring + (i + 1) % kSegments;
+      mesh.triangles.push_back({ring + i - kSegments, next - kSegments, next});
+      mesh.triangles.push_back({ring + i - kSegments, next, ring + i});
+    }
+  }
+  return mesh;
+}
+
+Index solid_cells(const Mesh& mesh, bool is_duct = false) {
+  return voxelize(kGrid, std::array{Body{"tube", shared(mesh), {}, is_duct}}).solid_cells();
+}
+
+TEST(Defects, FlangesDoNotChangeATubesInside) {
+  const Index rod = solid_cells(turned({{5, 4.2}, {5, 20.2}}));
+  EXPECT_NEAR(static_cast<double>(rod), std::numbers::pi * 25 * 16, 40);
+  for (const auto [lower, upper] : {std::array{12.0, 12.0}, {8.0, 12.0}, {5.01, 11.0}, {7.0, 7.0}}) {
+    const Mesh flanged = turned({{lower, 4.2}, {5, 4.2}, {5, 20.2}, {upper, 20.2}});
+    for (const Mesh& mesh : {flanged, inverted(flanged)}) {
+      EXPECT_EQ(solid_cells(mesh), rod) << lower;
+      EXPECT_EQ(solid_cells(mesh, true), kGrid.size() - rod) << lower;
+    }
+  }
+}
+
+TEST(Defects, AnOpenTubeThatFacesInwardsInAnotherIsItsBore) {
+  for (const double top : {7.2, 20.2}) {
+    const Mesh outer = turned({{10, 4.2}, {10, top}});
+    const Index wall = solid_cells(outer) - solid_cells(turned({{5, 4.2}, {5, top}}));
+    for (const double beyond : {0.0, 0.2, -0.2}) {
+      const Mesh pipe = joined(outer, turned({{5, top + beyond}, {5, 4.2 - beyond}}));
+      EXPECT_EQ(solid_cells(pipe), wall) << top << " " << beyond;
+      EXPECT_EQ(solid_cells(inverted(pipe)), wall) << top << " " << beyond;
+      EXPECT_EQ(solid_cells(pipe, true), kGrid.size() - wall) << top << " " << beyond;
+    }
+  }
+  const Mesh sleeve = turned({{10, 8.2}, {10, 16.2}});
+  EXPECT_EQ(solid_cells(joined(sleeve, turned({{5, 19.2}, {5, 5.2}}))),
+            solid_cells(sleeve) - solid_cells(turned({{5, 8.2}, {5, 16.2}})));
+}
+
 TEST(Defects, RaggedHolesAreBridged) {
   Random random(5);
   const Mesh moth_eaten = where(ball(), [&](const Vec3& /*at*/) { return random.below(10) != 0; });

@@ -20,6 +20,8 @@ constexpr double kCrackWidth = 1;
 constexpr double kSheetFlatness = 0.6;
 /// A hole is flat if its rim leaves a plane by less than this share of its radius.
 constexpr double kHoleFlatness = 0.1;
+/// A point is near a hole that fills this share of its view, as a disc does from about its radius away.
+constexpr double kNearHole = 0.1;
 
 std::vector<std::uint32_t> ends_of(std::span<const Edge> edges) {
   std::vector<bool> is_end;
@@ -38,7 +40,9 @@ std::vector<std::uint32_t> ends_of(std::span<const Edge> edges) {
 struct Shell {
   std::vector<std::uint32_t> triangles;
   std::vector<std::uint32_t> border;  ///< A vertex of each edge at which one of its patches ends.
-  double volume = 0;
+  /// Fans that close its holes, roughly. They only help to tell its inside.
+  Mesh covers;
+  double volume = 0;  ///< With those.
   bool is_sheet = false;
   bool is_inverted = false;
 };
@@ -56,10 +60,33 @@ void measure(Shell& shell, const Mesh& mesh) {
   }
   shell.is_sheet = norm(vector_area) >= kSheetFlatness * area;
   if (area == 0) return;
-  for (const std::uint32_t index : shell.triangles) {
-    const auto [a, b, c] = mesh.corners(mesh.triangles[index]);
+  const auto add_cone = [&](const std::array<Vec3, 3>& corners) {
+    const auto& [a, b, c] = corners;
     shell.volume += dot(a - center / area, cross(b - a, c - a)) / 6;
+  };
+  for (const std::uint32_t index : shell.triangles) add_cone(mesh.corners(mesh.triangles[index]));
+  // Without them, a tube's flanges would outweigh the tube.
+  for (const Triangle& triangle : shell.covers.triangles) add_cone(shell.covers.corners(triangle));
+}
+
+/// A fan from the middle of a hole to its edges. The lips of a crack enclose almost no area, and get none.
+Mesh cover_of(std::span<const Edge> edges, std::span<const Vec3> vertices) {
+  Vec3 center;
+  for (const auto& [from, to] : edges) center += vertices[from] / static_cast<double>(edges.size());
+  Vec3 normal;
+  double radius = 0;
+  for (const auto& [from, to] : edges) {
+    normal += cross(vertices[from] - center, vertices[to] - center);
+    radius = std::max(radius, norm(vertices[from] - center));
   }
+  if (norm(normal) < kHoleFlatness * radius * radius) return {};
+  Mesh fan{{center}, {}};
+  for (const auto& [from, to] : edges) {
+    const auto next = static_cast<std::uint32_t>(fan.vertices.size());
+    fan.vertices.insert(fan.vertices.end(), {vertices[to], vertices[from]});
+    fan.triangles.push_back({next, next + 1, 0});
+  }
+  return fan;
 }
 
 /// Adds a fan of triangles that closes a hole, if the hole is flat.
@@ -223,27 +250,33 @@ class Repair {
     return borders;
   }
 
-  [[nodiscard]] DisjointSets join_neighbouring_patches(std::span<const Side> borders) const {
-    DisjointSets joined(topology_.patches);
-    std::vector<std::uint32_t> patch_at(mesh_.vertices.size());
+  /// Joins the vertices of each hole, and of each net of cracks.
+  [[nodiscard]] DisjointSets join_gaps(std::span<const Side> borders) const {
+    DisjointSets gaps(mesh_.vertices.size());
     std::vector<Edge> edges;
     for (const Side& side : borders) {
       edges.push_back(side.edge);
-      for (const std::uint32_t vertex : side.edge) patch_at[vertex] = topology_.patch[side.triangle];
+      gaps.join(side.edge[0], side.edge[1]);
     }
-    for (const Side& side : borders) {
-      for (const std::uint32_t vertex : side.edge)
-        joined.join(patch_at[vertex], topology_.patch[side.triangle]);
-    }
-    for (const auto& [a, b] : near_pairs(mesh_.vertices, ends_of(edges), kCrackWidth)) {
-      joined.join(patch_at[a], patch_at[b]);
-    }
-    return joined;
+    for (const auto& [a, b] : near_pairs(mesh_.vertices, ends_of(edges), kCrackWidth)) gaps.join(a, b);
+    return gaps;
   }
 
   void find_shells() {
     const std::vector<Side> borders = patch_borders();
-    DisjointSets joined = join_neighbouring_patches(borders);
+    struct Gap {
+      std::uint32_t triangle;   ///< One at its border.
+      std::vector<Edge> edges;  ///< As their triangles run along them.
+    };
+    std::map<std::uint32_t, Gap> gaps;
+    DisjointSets gap_at = join_gaps(borders);
+    DisjointSets joined(topology_.patches);
+    for (const Side& side : borders) {
+      const auto [low, high] = side.edge;
+      Gap& gap = gaps.try_emplace(gap_at.find(low), Gap{side.triangle, {}}).first->second;
+      gap.edges.push_back(side.ascends ? Edge{low, high} : Edge{high, low});
+      joined.join(topology_.patch[gap.triangle], topology_.patch[side.triangle]);
+    }
     for (std::uint32_t patch = 0; patch < topology_.patches; ++patch) {
       const std::uint32_t first = joined.find(patch);
       shell_of_patch_.push_back(first == patch ? shells_.size() : shell_of_patch_[first]);
@@ -251,6 +284,8 @@ class Repair {
     }
     for (std::uint32_t i = 0; i < mesh_.triangles.size(); ++i) shell_of(i).triangles.push_back(i);
     for (const Side& side : borders) shell_of(side.triangle).border.push_back(side.edge[0]);
+    for (const auto& [vertex, gap] : gaps)
+      append(shell_of(gap.triangle).covers, cover_of(gap.edges, mesh_.vertices));
     for (Shell& shell : shells_) measure(shell, mesh_);
   }
 
@@ -288,6 +323,7 @@ class Repair {
 
   void invert(Shell& shell) {
     for (const std::uint32_t triangle : shell.triangles) flip(triangle);
+    for (Triangle& triangle : shell.covers.triangles) std::swap(triangle[1], triangle[2]);
     shell.volume = -shell.volume;
     shell.is_inverted = !shell.is_inverted;
   }
@@ -300,19 +336,33 @@ class Repair {
     if (std::ranges::none_of(shells_, [](const Shell& shell) { return shell.volume < 0; })) return;
 
     const WindingNumber winding = winding_of_shells([](const Shell& shell) { return shell.volume > 0; });
+    Mesh covers;
+    for (const Shell& shell : shells_) {
+      if (shell.volume > 0) append(covers, shell.covers);
+    }
+    const WindingNumber of_covers(covers.vertices, covers.triangles);
     for (Shell& shell : shells_) {
-      if (shell.volume < 0 && !is_enclosed(shell, winding)) invert(shell);
+      if (shell.volume < 0 && !is_enclosed(shell, winding, of_covers)) invert(shell);
     }
   }
 
-  [[nodiscard]] bool is_enclosed(const Shell& shell, const WindingNumber& winding) const {
+  /// An open shell, such as the bore of a pipe, may end in the others' holes or stick out through them.
+  [[nodiscard]] bool is_enclosed(const Shell& shell, const WindingNumber& winding,
+                                 const WindingNumber& of_covers) const {
+    const bool is_open = !shell.covers.triangles.empty();
+    const auto is_inside = [&](const Vec3& point) { return winding(point) + of_covers(point) >= 0.75; };
     const std::size_t stride = 1 + shell.triangles.size() / 1000;
+    int balance = 0;
     for (std::size_t i = 0; i < shell.triangles.size(); i += stride) {
-      for (const Vec3& corner : mesh_.corners(mesh_.triangles[shell.triangles[i]])) {
-        if (winding(corner) < 0.75) return false;
+      const auto corners = mesh_.corners(mesh_.triangles[shell.triangles[i]]);
+      const Vec3 middle = (corners[0] + corners[1] + corners[2]) / 3;
+      balance += is_inside(middle) ? 1 : -1;
+      for (const Vec3& corner : corners) {
+        const Vec3 point = is_open ? corner + 0.01 * (middle - corner) : corner;  // Off the plane of a hole.
+        if (!is_inside(point) && !(is_open && std::abs(of_covers(point)) > kNearHole)) return false;
       }
     }
-    return true;
+    return balance > 0;
   }
 
   /// Such a part may have been meant as an obstacle.
