@@ -11,9 +11,6 @@
 namespace eddyline::casefile {
 namespace {
 
-constexpr double kHighMach = 0.3;
-constexpr double kLargeDensityChange = 0.03;
-constexpr double kHighCellReynolds = 50;
 constexpr double kHighRelaxationTime = 2;
 constexpr double kLowRelaxationTime = 0.51;
 constexpr double kFewCellsAcross = 8;
@@ -23,53 +20,22 @@ constexpr double kCreepingCellReynolds = 1;
 /// The mend for whatever a time step `factor` times as long would cure.
 std::string shorter_step(const Plan& plan, double factor) {
   return fmt::format("shorten the time step with run.lattice_velocity = {:.2g}",
-                     plan.flow.velocity_scale * factor);
+                     plan.reference.velocity / plan.units.velocity() * factor);
 }
 
-/// In cells a step. Where a force or a pressure drives the flow, only the reference tells how fast it will
-/// be.
-double expected_speed(const Survey& imposed, const Plan& plan) {
-  const double speed = imposed.max_speed / plan.units.velocity();
-  const bool driven =
-      speed == 0 || norm(plan.flow.acceleration) > 0 || (imposed.pressure_spread > 0 && !plan.initial);
-  return driven ? std::max(speed, plan.flow.velocity_scale) : speed;
-}
-
-void check_mach(const Value& run, const Survey& imposed, Plan& plan) {
-  const double speed = expected_speed(imposed, plan);
-  const double mach = speed / physics::kSoundSpeed;
-  if (mach <= kHighMach) return;
-  const std::string finding = fmt::format("the lattice Mach number is {:.2g} at the top speed of {:.3g} m/s",
-                                          mach, speed * plan.units.velocity());
-  const std::string mend = shorter_step(plan, 0.1 / speed);
-  if (imposed.max_speed >= plan.units.velocity()) {
-    run.fail(fmt::format("{}, and no flow can cross a cell in one step; check reference.velocity, or {}",
-                         finding, mend));
-  }
-  plan.warnings.push_back(
-      fmt::format("{}, and above {} the run is inaccurate and may diverge; {}", finding, kHighMach, mend));
-}
-
-void check_density(const Value& run, const Survey& imposed, Plan& plan) {
-  const double change = plan.units.density_change(imposed.pressure_spread);
-  if (change <= kLargeDensityChange) return;
-  const std::string finding = fmt::format("pressures that differ by {:.6g} Pa vary the density by {:.3g}%",
-                                          imposed.pressure_spread, 100 * change);
-  const std::string mend = shorter_step(plan, std::sqrt(0.01 / change));
-  if (change >= 1) {
-    run.fail(fmt::format("{}; check fluid.density and that all pressures are absolute or all relative, or {}",
-                         finding, mend));
-  }
-  plan.warnings.push_back(fmt::format("{}, so the flow is not incompressible; {}", finding, mend));
-}
-
-void check_resolution(const Survey& imposed, Plan& plan) {
-  const double cell_reynolds = expected_speed(imposed, plan) / plan.flow.viscosity;
-  if (plan.flow.smagorinsky == 0 && cell_reynolds > kHighCellReynolds * (1 + 1e-9)) {
-    plan.warnings.push_back(
-        fmt::format("the flow is under-resolved, with a cell Reynolds number of {:.3g}; lower "
-                    "domain.cell_size to {:.2g} m or less, or set solver.turbulence = \"smagorinsky\"",
-                    cell_reynolds, plan.units.length * kHighCellReynolds / cell_reynolds));
+void check_resolution(const Problem& problem, Plan& plan) {
+  const Estimate& estimate = problem.estimate;
+  const double speed = estimate.speed > 0 ? estimate.speed : plan.reference.velocity;
+  const double cell_reynolds = speed * plan.units.length / problem.fluid.viscosity;
+  // A laminar flow along a plain duct is smooth however fast it is.
+  const bool is_smooth = estimate.stream && estimate.is_confined && estimate.obstacle_size == 0 &&
+                         !regime_of(problem, plan).is_turbulent;
+  if (plan.flow.smagorinsky == 0 && cell_reynolds > kResolvedCellReynolds && !is_smooth) {
+    plan.warnings.push_back(fmt::format(
+        "the flow is under-resolved, with a cell Reynolds number of {:.3g}; lower domain.cell_size to {:.2g} "
+        "m or less{}",
+        cell_reynolds, plan.units.length * kResolvedCellReynolds / cell_reynolds,
+        regime_of(problem, plan).is_turbulent ? ", or set solver.turbulence = \"smagorinsky\"" : ""));
   }
   if (plan.relaxation_time() > kHighRelaxationTime * (1 + 1e-9)) {
     plan.warnings.push_back(fmt::format(
@@ -80,9 +46,11 @@ void check_resolution(const Survey& imposed, Plan& plan) {
 
 /// BGK and TRT leave the higher moments all but undamped as the relaxation time nears 1/2. The cumulant
 /// collision damps them at any viscosity.
-void check_collision(Plan& plan) {
+void check_collision(const Problem& problem, Plan& plan) {
   const Collision collision = plan.flow.scheme.collision;
-  if (collision == Collision::cumulant || plan.relaxation_time() >= kLowRelaxationTime) return;
+  const bool creeps =
+      problem.estimate.speed > 0 && problem.cell_reynolds(plan.units) <= kCreepingCellReynolds;
+  if (collision == Collision::cumulant || plan.relaxation_time() >= kLowRelaxationTime || creeps) return;
   plan.warnings.push_back(fmt::format(
       "the relaxation time is {:.6g}, and below {} the collision \"{}\" is likely to diverge; use "
       "solver.collision = \"cumulant\", or lower domain.cell_size",
@@ -142,7 +110,7 @@ bool lines_up(const Voxels& voxels) {
   return true;
 }
 
-void check_voxels(const Survey& imposed, Plan& plan) {
+void check_voxels(const Problem& problem, Plan& plan) {
   bool has_voxels = false;
   bool warned = false;
   for (const Body& body : plan.bodies) {
@@ -156,7 +124,7 @@ void check_voxels(const Survey& imposed, Plan& plan) {
         in_quotes(body.name)));
   }
   const Collision collision = plan.flow.scheme.collision;
-  const bool creeps = expected_speed(imposed, plan) / plan.flow.viscosity < kCreepingCellReynolds;
+  const bool creeps = problem.cell_reynolds(plan.units) < kCreepingCellReynolds;
   if (!has_voxels || !creeps || collision == Collision::trt) return;
   plan.warnings.push_back(
       fmt::format("in a creeping flow through voxels, the collision \"{}\" makes the drag and the "
@@ -193,9 +161,12 @@ void check_schedule(Plan& plan) {
 
 void check_steady(Plan& plan) {
   const Precision precision = plan.flow.scheme.precision;
-  const double noise = precision == Precision::fp64 ? 1e-14 : precision == Precision::fp32 ? 1e-6 : 1e-3;
-  const Precision finer =
-      precision == Precision::fixed16 && plan.schedule.steady >= 1e-6 ? Precision::fp32 : Precision::fp64;
+  const double noise = precision == Precision::fp64   ? 1e-14
+                       : precision == Precision::fp32 ? kNoiseOfFp32
+                                                      : 1e-3;
+  const Precision finer = precision == Precision::fixed16 && plan.schedule.steady >= kNoiseOfFp32
+                              ? Precision::fp32
+                              : Precision::fp64;
   if (!plan.schedule.steady || *plan.schedule.steady >= noise) return;
   plan.warnings.push_back(fmt::format(
       "run.steady = {:g} is below the noise of round-off and may never be met; raise "
@@ -320,17 +291,14 @@ void check_blockage(const Survey& imposed, Plan& plan) {
 
 }  // namespace
 
-void advise(const Value& document, const Survey& imposed, Plan& plan) {
-  const Value run = document.section("run");
-  check_mach(run, imposed, plan);
-  check_density(run, imposed, plan);
-  check_resolution(imposed, plan);
-  check_collision(plan);
+void advise(const Problem& problem, const Survey& imposed, Plan& plan) {
+  check_resolution(problem, plan);
+  check_collision(problem, plan);
   check_wall_model(plan);
   check_outlet(imposed, plan);
   check_bodies(plan);
   check_openings(plan);
-  check_voxels(imposed, plan);
+  check_voxels(problem, plan);
   check_blockage(imposed, plan);
   check_schedule(plan);
   check_steady(plan);

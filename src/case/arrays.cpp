@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "case/units.hpp"
 #include "case/value.hpp"
 
 namespace eddyline {
@@ -44,10 +45,11 @@ double top_speed(const FlowArrays& arrays, Index cells) {
   return std::sqrt(most);
 }
 
-void survey_pressure(FlowArrays& arrays, Index cells) {
+void survey_pressure(FlowArrays& arrays, const Grid& grid, const Units& units) {
   double count = 0;
-  for (Index cell = 0; cell < cells; ++cell) {
-    const double pressure = (*arrays.pressure)[cell];
+  for (Index cell = 0; cell < grid.size(); ++cell) {
+    const double head = arrays.is_hydrostatic ? units.hydrostatic_pressure(Grid::center(grid.cell(cell))) : 0;
+    const double pressure = (*arrays.pressure)[cell] - head;
     if (!std::isfinite(pressure)) continue;
     if (count++ == 0) arrays.least_pressure = arrays.most_pressure = pressure;
     arrays.least_pressure = std::min(arrays.least_pressure, pressure);
@@ -71,8 +73,17 @@ std::shared_ptr<const FlowArrays> read_flow_arrays(const Value& initial, const G
   const auto& [u, v, w] = arrays.velocity;
   if (!u && !v && !w && !arrays.pressure) return nullptr;
   arrays.top_speed = top_speed(arrays, grid.size());
-  if (arrays.pressure) survey_pressure(arrays, grid.size());
+  if (arrays.pressure) survey_pressure(arrays, grid, {});
   return std::make_shared<const FlowArrays>(std::move(arrays));
+}
+
+std::shared_ptr<const FlowArrays> without_hydrostatics(const FlowArrays& arrays, const Grid& grid,
+                                                       const Units& units) {
+  FlowArrays reduced = arrays;
+  reduced.is_hydrostatic = true;
+  if (reduced.pressure) survey_pressure(reduced, grid, units);
+  const auto spread = [](const FlowArrays& each) { return each.most_pressure - each.least_pressure; };
+  return std::make_shared<const FlowArrays>(spread(reduced) < spread(arrays) ? reduced : arrays);
 }
 
 }  // namespace casefile

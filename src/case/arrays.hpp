@@ -12,6 +12,8 @@
 
 namespace eddyline {
 
+struct Units;
+
 /// Numbers that a program gives in place of a formula or a voxel file. The first index runs fastest.
 struct Array {
   std::vector<Index> shape;
@@ -37,6 +39,8 @@ struct FlowArrays {
   double least_pressure = 0;
   double mean_pressure = 0;
   double most_pressure = 0;
+  /// Whether `pressure` has the units' hydrostatic pressure in it. The three figures above never do.
+  bool is_hydrostatic = false;
 };
 
 namespace casefile {
@@ -45,6 +49,11 @@ struct Value;
 
 /// Of the table [initial], or null if it has none. Throws InputError.
 std::shared_ptr<const FlowArrays> read_flow_arrays(const Value& initial, const Grid& grid);
+
+/// The same arrays, marked as hydrostatic if their pressure varies less without the units' hydrostatic
+/// pressure.
+std::shared_ptr<const FlowArrays> without_hydrostatics(const FlowArrays& arrays, const Grid& grid,
+                                                       const Units& units);
 
 }  // namespace casefile
 }  // namespace eddyline

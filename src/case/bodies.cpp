@@ -6,6 +6,7 @@
 #include "case/text.hpp"
 #include "eddyline/error.hpp"
 #include "geometry/airfoil.hpp"
+#include "geometry/voxels.hpp"
 
 namespace eddyline::casefile {
 namespace {
@@ -18,33 +19,15 @@ constexpr double kFarthest = 1e12;
 /// Reads one [[body]] into lattice coordinates.
 class BodyReader {
  public:
-  BodyReader(const Value& body, const Units& units) : body_(body), units_(units) {}
+  BodyReader(const Value& body, const Units& units, const VoxelDefaults& defaults)
+      : body_(body), units_(units), defaults_(defaults) {}
 
   /// The name is the default one.
   [[nodiscard]] Body read() const {
-    body_.allow_keys({"name",
-                      "shape",
-                      "mesh",
-                      "voxels",
-                      "center",
-                      "radius",
-                      "axis",
-                      "length",
-                      "min",
-                      "max",
-                      "unit",
-                      "scale",
-                      "rotate",
-                      "translate",
-                      "dimensions",
-                      "solid",
-                      "voxel_size",
-                      "origin",
-                      "inside",
-                      "moment_center",
-                      "airfoil",
-                      "chord",
-                      "angle_of_attack",
+    body_.allow_keys({"name",    "shape",     "mesh",          "voxels",  "center",     "radius",
+                      "axis",    "length",    "min",           "max",     "unit",       "scale",
+                      "rotate",  "translate", "dimensions",    "solid",   "voxel_size", "origin",
+                      "mirror",  "inside",    "moment_center", "airfoil", "chord",      "angle_of_attack",
                       "position"});
     Body body = body_.find("mesh") != nullptr      ? meshed()
                 : body_.find("airfoil") != nullptr ? airfoil()
@@ -140,8 +123,8 @@ class BodyReader {
   }
 
   [[nodiscard]] Body voxelled() const {
-    allow_for("voxels", {"voxels", "dimensions", "solid", "voxel_size", "origin"});
-    const Shape shape = read_voxels(body_, units_);
+    allow_for("voxels", {"voxels", "dimensions", "solid", "voxel_size", "origin", "mirror"});
+    const Shape shape = read_voxels(body_, units_, defaults_);
     Vec3 center = middle(bounds(shape));
     if (is_flat()) center[2] = 0.5;
     const Value& file = *body_.find("voxels");
@@ -199,6 +182,7 @@ class BodyReader {
 
   const Value& body_;
   const Units& units_;
+  const VoxelDefaults& defaults_;
 };
 
 void anchor(Value& file, const std::filesystem::path& folder) {
@@ -211,6 +195,34 @@ void anchor(Value& file, const std::filesystem::path& folder) {
   const std::filesystem::path path = std::filesystem::absolute(folder / text, error);
   const std::filesystem::path parent = std::filesystem::weakly_canonical(path.parent_path(), error);
   file.text = (error ? path : parent / path.filename()).string();
+}
+
+VoxelDefaults voxel_defaults(const Value& document, const Plan& plan) {
+  VoxelDefaults defaults{plan.units.length, plan.flow.grid.cells};
+  const Value domain = document.section("domain");
+  const auto has_voxels = [](const Value& body) {
+    return body.find("voxels") != nullptr && body.find("voxel_size") == nullptr;
+  };
+  if (const auto& written = domain.find("cell_size")->written;
+      written && std::ranges::any_of(document.sections("body"), has_voxels))
+    defaults.written_cell_size = written->as_positive(kLength);
+  for (int axis = 0; axis < plan.units.dimensions; ++axis) {
+    if (!is_periodic(document, axis)) defaults.periodic_cells.reset();
+  }
+  return defaults;
+}
+
+/// Of the body that was read last.
+void note_voxel_size(const Value& table, const VoxelDefaults& defaults, Plan& plan) {
+  const auto* voxels = std::get_if<std::shared_ptr<const Voxels>>(&plan.bodies.back().shape);
+  if (voxels == nullptr || table.find("voxel_size") != nullptr) return;
+  const double size = default_voxel_size(table, (*voxels)->counts, plan.units, defaults);
+  const std::string key = fmt::format("body.{}.voxel_size", plan.bodies.size() - 1);
+  plan.choices.push_back({key, fmt::to_string(size),
+                          size == defaults.written_cell_size ? "the cell size that the case itself gives"
+                                                             : "the block fills the periodic domain"});
+  if (size != plan.units.length)
+    plan.version_1_settings.push_back(fmt::format("{}={}", key, plan.units.length));
 }
 
 }  // namespace
@@ -237,8 +249,10 @@ void read_bodies(const Value& document, Plan& plan) {
     tables[kMostBodies].fail(fmt::format("a case may have {} bodies; join them into one mesh", kMostBodies));
   }
   std::vector<std::string> default_names;
+  const VoxelDefaults defaults = voxel_defaults(document, plan);
   for (const Value& table : tables) {
-    plan.bodies.push_back(BodyReader(table, plan.units).read());
+    plan.bodies.push_back(BodyReader(table, plan.units, defaults).read());
+    note_voxel_size(table, defaults, plan);
     default_names.push_back(plan.bodies.back().name);
   }
   const auto names = unique_names(tables, default_names);

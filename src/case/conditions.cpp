@@ -6,6 +6,7 @@
 
 #include "case/arrays.hpp"
 #include "case/stages.hpp"
+#include "case/text.hpp"
 
 namespace eddyline::casefile {
 namespace {
@@ -180,6 +181,13 @@ Expression excess_density(const Condition& condition, const Units& units) {
 }
 
 }  // namespace
+
+bool is_periodic(const Value& document, int axis) {
+  const Value boundary = document.section("boundary");
+  const Value* entry = face_entry(boundary, face_number(axis, false));
+  const Value* type = entry != nullptr && entry->kind == Value::Kind::table ? entry->find("type") : entry;
+  return type != nullptr && lower_case(trimmed(type->text)) == "periodic";
+}
 
 Conditions read_conditions(const Value& document, const Plan& plan) {
   const int dimensions = plan.flow.grid.dimensions;

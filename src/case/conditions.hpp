@@ -10,6 +10,8 @@
 namespace eddyline::casefile {
 
 inline constexpr std::array<std::string_view, 3> kAxisNames{"x", "y", "z"};
+/// The greatest speed of a developed turbulent flow in a duct, over its mean.
+inline constexpr double kTurbulentPeak = 1.25;
 
 /// What the case prescribes on a face, on an opening or at the start, in SI.
 struct Condition {
@@ -46,6 +48,9 @@ struct Survey {
   std::optional<Vec3> inflow_direction;
   double surplus_inflow = 0;  ///< What faces and openings let in and not out, as a share of the greater.
 };
+
+/// Whether [boundary] makes the faces of an axis periodic.
+bool is_periodic(const Value& document, int axis);
 
 /// Reads [boundary], [[opening]] and [initial]. Needs the plan's grid and bodies.
 Conditions read_conditions(const Value& document, const Plan& plan);

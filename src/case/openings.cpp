@@ -12,6 +12,8 @@ using std::numbers::pi;
 
 /// In the order of OpeningKind.
 constexpr std::array<std::string_view, 3> kDrives{"velocity", "flow_rate", "pressure"};
+/// In the order of Profile.
+constexpr std::array<std::string_view, 3> kProfiles{"uniform", "parabolic", "turbulent"};
 constexpr int kSamples = 256;
 
 OpeningKind kind_of(const Value& table) {
@@ -30,7 +32,12 @@ Profile profile_of(const Value& table, OpeningKind kind) {
   const Value* given = table.find("profile");
   if (given == nullptr) return kind == OpeningKind::flow_rate ? Profile::parabolic : Profile::uniform;
   if (kind == OpeningKind::pressure) given->fail("applies only with velocity or flow_rate; remove it");
-  return given->as_choice({"parabolic", "uniform"}) == "uniform" ? Profile::uniform : Profile::parabolic;
+  return static_cast<Profile>(given->as_place_among(kProfiles));
+}
+
+double peak_of(Profile profile, int dimensions) {
+  if (profile == Profile::parabolic) return dimensions == 2 ? 1.5 : 2;
+  return profile == Profile::turbulent ? kTurbulentPeak : 1;
 }
 
 /// SI positions that each stand for an equal part of the opening.
@@ -88,7 +95,7 @@ OpeningCondition read_opening(const Value& table, const Units& units) {
   opening.profile = profile_of(table, opening.kind);
 
   result.area = is_flat ? 2 * opening.radius : pi * opening.radius * opening.radius;
-  if (opening.profile == Profile::parabolic) result.peak = is_flat ? 1.5 : 2;
+  result.peak = peak_of(opening.profile, units.dimensions);
   result.condition.source = table;
   result.condition.samples = sample_points(opening, units);
   read_drive(table, units, result);
@@ -109,6 +116,27 @@ std::vector<OpeningCondition> read_openings(const Value& document, const Units& 
   for (std::size_t i = 0; i < tables.size(); ++i)
     openings.emplace_back(read_opening(tables[i], units)).name = names[i];
   return openings;
+}
+
+void choose_profiles(const Passage& passage, const Fluid& fluid, const Horizon& horizon,
+                     Conditions& conditions, Plan& plan) {
+  const int dimensions = plan.units.dimensions;
+  for (std::size_t i = 0; i < conditions.openings.size(); ++i) {
+    OpeningCondition& given = conditions.openings[i];
+    if (given.opening.kind != OpeningKind::flow_rate || given.condition.source.find("profile") != nullptr)
+      continue;
+    const double area = passage.ports()[kFaces + i].area;
+    const double width = dimensions == 2 ? 2 * area : 2 * std::sqrt(area / pi);  // The hydraulic diameter.
+    const Waveform rate = sample(flow_rate_of(passage.ports(), std::array{kFaces + i}), 0, horizon.end);
+    const bool turbulent = is_turbulent(rate, area, width, fluid.viscosity);
+    given.opening.profile = turbulent ? Profile::turbulent : Profile::parabolic;
+    given.peak = peak_of(given.opening.profile, dimensions);
+    const std::string key = fmt::format("opening.{}.profile", i);
+    plan.choices.push_back({key, std::string(kProfiles[static_cast<int>(given.opening.profile)]),
+                            fmt::format("the flow there is {}, at {}", turbulent ? "turbulent" : "laminar",
+                                        describe_reynolds(rate.peak() / area * width / fluid.viscosity))});
+    if (turbulent) plan.version_1_settings.push_back(key + "=parabolic");
+  }
 }
 
 }  // namespace eddyline::casefile

@@ -157,10 +157,13 @@ void apply_override(Value& document, std::string_view setting) {
   Value* parent = nullptr;
   Value* target = &document;
   for (const auto name : names) parent = std::exchange(target, &step_into(*target, unquoted(name), place));
+  const bool is_written = !target->is_override && target->kind != Kind::table;
+  const auto written = is_written ? std::make_shared<const Value>(*target) : target->written;
   target->place = place;
   Value value = setting_value(trimmed(setting.substr(equals + 1)), *target);
   value.key = target->key;
   value.path = target->path;
+  value.written = written;
   mark_as_override(value, place);
   *target = value;
 

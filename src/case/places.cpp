@@ -17,7 +17,7 @@ double inside_domain(double coordinate, int axis, const Value& given, const Plan
   const double inside = std::clamp(coordinate, 0.0, top[axis]);
   // As lenient as the rule that the domain is a whole number of cells.
   if (std::abs(coordinate - inside) <= 1e-6 * top[axis]) return inside;
-  given.fail(fmt::format("lies outside the domain; give {} from {:g} to {:g} m", kAxisNames[axis],
+  given.fail(fmt::format("lies outside the domain; give {} from {:.12g} to {:.12g} m", kAxisNames[axis],
                          plan.units.origin[axis], plan.units.si_position(top)[axis]));
 }
 
@@ -84,7 +84,7 @@ Box region_cells(const Value& region, const Plan& plan) {
     if (box.extent(axis) > 0) continue;
     region.find("max")->fail(fmt::format(
         "no cell's centre lies between min and max along {}; give a range of {:g} m or more "
-        "within {:g} to {:g} m, or use [[slice]] for a plane",
+        "within {:.12g} to {:.12g} m, or use [[slice]] for a plane",
         kAxisNames[axis], plan.units.length, plan.units.origin[axis], plan.units.si_position(top)[axis]));
   }
   return box;

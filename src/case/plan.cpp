@@ -5,7 +5,6 @@
 #include "case/document.hpp"
 #include "case/draft.hpp"
 #include "case/stages.hpp"
-#include "core/scheme.hpp"
 #include "eddyline/error.hpp"
 
 namespace eddyline {
@@ -16,27 +15,26 @@ using namespace casefile;
 constexpr Index kVersion = 1;
 constexpr double kMostCells = 1e17;
 constexpr double kMostCellsAlongAxis = 1e9;
-constexpr double kDefaultSmagorinsky = 0.1;
 
-struct Section {
+struct Heading {
   std::string_view name;
   Words keys;
 };
 
 /// The sections written in single brackets. Those in double brackets are checked where they are read.
-const std::vector<Section>& plain_sections() {
-  static const std::vector<Section> sections{
-      {"fluid", {"viscosity", "density", "acceleration"}},
+const std::vector<Heading>& plain_sections() {
+  static const std::vector<Heading> sections{
+      {"fluid", {"name", "viscosity", "density", "acceleration"}},
       {"domain", {"size", "origin", "cell_size"}},
       {"boundary", {"x", "y", "z", "x_min", "x_max", "y_min", "y_max", "z_min", "z_max"}},
       {"reference", {"velocity", "length", "area", "drag_direction", "lift_direction"}},
       {"initial", {"velocity", "pressure"}},
       {"run",
-       {"time", "steps", "lattice_velocity", "relaxation_time", "ramp_time", "steady", "average_from",
-        "grid_error"}},
+       {"time", "steps", "lattice_velocity", "relaxation_time", "ramp_time", "ramped", "steady",
+        "average_from", "grid_error"}},
       {"solver",
        {"lattice", "collision", "precision", "memory", "turbulence", "smagorinsky_constant", "wall_model",
-        "walls"}},
+        "walls", "split_hydrostatic"}},
       {"output",
        {"fields", "images", "fields_every", "images_every", "history_every", "surfaces", "mean_fields",
         "vorticity", "q_criterion", "checkpoint_every", "view_from", "vortex_threshold"}}};
@@ -56,8 +54,9 @@ void check_table(const Value& table, const Words& keys) {
   for (const Value& item : table.items) {
     if (std::ranges::count(keys, item.key) > 0) continue;
     if (item.key == "version") item.fail("unknown key here; move it above the first section");
-    for (const Section& home : plain_sections()) {
-      if (std::ranges::count(home.keys, item.key) == 0 || item.key == "velocity") continue;
+    for (const Heading& home : plain_sections()) {
+      if (std::ranges::count(home.keys, item.key) == 0 || item.key == "velocity" || item.key == "name")
+        continue;
       item.fail(fmt::format("unknown key here; it belongs under [{0}], as {0}.{1}", home.name, item.key));
     }
   }
@@ -67,9 +66,9 @@ void check_table(const Value& table, const Words& keys) {
 /// Runs before anything is read, so that a misspelt key is not reported as a missing one.
 void check_keys(const Value& document) {
   Words names{"version", "body", "opening", "probe", "slice", "region"};
-  for (const Section& section : plain_sections()) names.push_back(section.name);
+  for (const Heading& section : plain_sections()) names.push_back(section.name);
   check_table(document, names);
-  for (const Section& section : plain_sections()) check_table(document.section(section.name), section.keys);
+  for (const Heading& section : plain_sections()) check_table(document.section(section.name), section.keys);
 }
 
 void require_countable(const Value& cell_size, const Vec3& cells) {
@@ -116,88 +115,54 @@ void read_domain(const Value& domain, Plan& plan) {
   if (grid.dimensions == 2) units.origin[2] = -units.length / 2;
 }
 
-/// Leaves `choice` alone if the key is absent. `names` are in the order of the enumeration.
-template <class Enum>
-void read_choice(const Value* given, std::span<const std::string_view> names, Enum& choice) {
-  if (given != nullptr) choice = static_cast<Enum>(given->as_place_among(names));
-}
-
-void read_scheme(const Value& solver, Flow& flow) {
-  Scheme& scheme = flow.scheme;
-  const bool is_flat = flow.grid.dimensions == 2;
-  const Lattice usual = is_flat ? Lattice::d2q9 : Lattice::d3q27;
-  scheme.lattice = usual;
-  read_choice(solver.find("lattice"), kLatticeNames, scheme.lattice);
-  read_choice(solver.find("collision"), kCollisionNames, scheme.collision);
-  read_choice(solver.find("precision"), kPrecisionNames, scheme.precision);
-  read_choice(solver.find("memory"), kMemoryNames, scheme.memory);
-  if ((scheme.lattice == Lattice::d2q9) != is_flat) {
-    solver.find("lattice")->fail(
-        fmt::format("does not fit a domain whose size has {} numbers; use \"{}\", or remove it",
-                    flow.grid.dimensions, name_of(usual)));
+/// An override of the cell size leaves the voxels as they were, so the text must say how large that is.
+std::string text_as_run(Value document, const Plan& plan) {
+  for (const auto& [key, value, reason] : plan.choices) {
+    if (key.ends_with(".voxel_size") && value != fmt::to_string(plan.units.length))
+      apply_override(document, fmt::format("{}={}", key, value));
   }
-  if (const auto mismatch = find_mismatch(scheme)) solver.find(mismatch->part)->fail(mismatch->reason);
-}
-
-bool has_wall_model(const Value& solver) {
-  const Value* given = solver.find("wall_model");
-  return given != nullptr && given->as_flag();
-}
-
-double smagorinsky_constant(const Value& solver) {
-  const Value* turbulence = solver.find("turbulence");
-  const Value* given = solver.find("smagorinsky_constant");
-  const bool is_on = turbulence != nullptr && turbulence->as_choice({"none", "smagorinsky"}) == "smagorinsky";
-  if (given == nullptr) return is_on ? kDefaultSmagorinsky : 0;
-  if (!is_on) given->fail("applies only with turbulence = \"smagorinsky\"; add that, or remove this");
-  const double constant = given->as_positive(kPure);
-  if (constant > 1) given->fail(fmt::format("must be at most 1, not {}; 0.1 to 0.2 is usual", constant));
-  return constant;
-}
-
-bool is_staircase(const Value& solver) {
-  const Value* walls = solver.find("walls");
-  return walls != nullptr && walls->as_choice({"interpolated", "staircase"}) == "staircase";
-}
-
-/// The viscosity may set the time step, which the acceleration then needs.
-void read_fluid(const Value& fluid, const Value& run, Plan& plan) {
-  choose_time_step(run, fluid.require("viscosity", kViscosity.example).as_positive(kViscosity), plan);
-  if (const Value* density = fluid.find("density")) plan.units.density = density->as_positive(kDensity);
-  if (const Value* acceleration = fluid.find("acceleration")) {
-    plan.flow.acceleration =
-        acceleration->as_vector(kAcceleration, plan.units.dimensions) / plan.units.acceleration();
-  }
+  return document_text(document);
 }
 
 Plan plan_of(const Value& document) {
   const Value run = document.section("run");
-  const Value reference = document.section("reference");
   Plan plan;
   read_domain(document.section("domain"), plan);
-  read_scheme(document.section("solver"), plan.flow);
-  plan.flow.smagorinsky = smagorinsky_constant(document.section("solver"));
-  plan.flow.wall_model = has_wall_model(document.section("solver"));
-  plan.staircase = is_staircase(document.section("solver"));
+  read_scheme(document, plan);
+  Fluid fluid = read_fluid(document.section("fluid"), plan);
   read_bodies(document, plan);
-  const Conditions conditions = read_conditions(document, plan);
+  mirror_samples(document, fluid.acceleration, plan);
+  Conditions conditions = read_conditions(document, plan);
 
-  read_reference_velocity(reference, conditions, plan);
-  read_fluid(document.section("fluid"), run, plan);
-  read_run_length(run, plan);
+  // What the flow will be like, in SI.
+  const Passage passage(conditions, plan);
+  Problem problem{fluid, passage, read_horizon(document, fluid, plan), {}, {}};
+  split_hydrostatics(document.section("solver"), passage, conditions, fluid, plan);
+  choose_profiles(passage, fluid, problem.horizon, conditions, plan);
+  problem.imposed = survey(conditions, plan.flow.grid, problem.horizon.end);
+  problem.estimate = estimate_flow(passage, problem.imposed, fluid, problem.horizon, plan);
+  plan.units.pressure_zero = problem.imposed.pressure_zero;
+
+  // The lattice that suits it.
+  read_reference_velocity(document.section("reference"), conditions, problem, plan);
+  choose_time_step(run, problem, plan);
+  plan.flow.acceleration = fluid.acceleration / plan.units.acceleration();
+  read_run_length(run, problem, plan);
   const double duration = static_cast<double>(plan.schedule.steps) * plan.units.time;
   const Survey imposed = survey(conditions, plan.flow.grid, duration);
-  plan.units.pressure_zero = imposed.pressure_zero;
   impose(conditions, plan);
-
   read_reference_frame(document, imposed, plan);
-  estimate_extremes(imposed, plan);
-  read_schedule(run, document.section("output"), plan);
+  estimate_extremes(imposed, problem.estimate, plan);
+  choose_start(run, problem, plan);
+  choose_models(document, problem, plan);
+
+  read_schedule(run, document.section("output"), problem, plan);
   read_sponges(conditions, imposed, plan);
   read_probes(document, plan);
   read_slices_and_regions(document, plan);
-  advise(document, imposed, plan);
-  plan.text = document_text(document);
+  check_pressure_units(conditions, imposed, plan);
+  advise(problem, imposed, plan);
+  plan.text = text_as_run(document, plan);
   plan.document = std::make_shared<const Value>(document);
   return plan;
 }
@@ -223,7 +188,7 @@ SurfaceOptions Plan::surface_options() const {
 
 std::vector<std::string> plain_keys() {
   std::vector<std::string> keys;
-  for (const Section& section : plain_sections()) {
+  for (const Heading& section : plain_sections()) {
     for (const std::string_view key : section.keys) keys.push_back(fmt::format("{}.{}", section.name, key));
   }
   return keys;

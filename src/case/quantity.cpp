@@ -18,7 +18,6 @@ constexpr std::size_t kLongestUnit = 40;
 constexpr Powers kMass{0, 1, 0, 0};
 constexpr Powers kVolume{3, 0, 0, 0};
 constexpr Powers kForce{1, 1, -2, 0};
-constexpr Powers kDynamicViscosity{-1, 1, -1, 0};
 
 /// The size is kept as a fraction so that "5 mm" is the very same number as 0.005.
 struct Unit {
@@ -43,8 +42,9 @@ constexpr auto kUnits = std::to_array<Unit>({
     {"MPa", kPressure.powers, 1e6},       {"bar", kPressure.powers, 1e5},       {"mbar", kPressure.powers, 100},
     {"atm", kPressure.powers, 101325},    {"psi", kPressure.powers, 6894.757293168361},
     {"mmHg", kPressure.powers, 133.322387415},
-    {"St", kViscosity.powers, 1, 1e4},    {"cSt", kViscosity.powers, 1, 1e6},   {"P", kDynamicViscosity, 1, 10},
-    {"cP", kDynamicViscosity, 1, 1e3},    {"deg", kAngle.powers},               {"rad", kAngle.powers, 180, std::numbers::pi},
+    {"St", kViscosity.powers, 1, 1e4},    {"cSt", kViscosity.powers, 1, 1e6},   {"P", kDynamicViscosity.powers, 1, 10},
+    {"cP", kDynamicViscosity.powers, 1, 1e3},
+    {"deg", kAngle.powers},               {"rad", kAngle.powers, 180, std::numbers::pi},
 });
 // clang-format on
 
@@ -123,12 +123,6 @@ void multiply(Unit& product, const Unit& factor, int exponent) {
 
 void require_dimension(const Unit& unit, const Dimension& wanted) {
   if (unit.powers == wanted.powers) return;
-  if (unit.powers == kDynamicViscosity && wanted.powers == kViscosity.powers) {
-    throw InputError(
-        fmt::format("{} is a unit of dynamic viscosity; divide by the density to get the kinematic "
-                    "viscosity, and give that in m^2/s or cSt",
-                    in_quotes(unit.name)));
-  }
   throw InputError(fmt::format("{} is the wrong unit; write {}, such as {}", in_quotes(unit.name),
                                wanted.name, wanted.example));
 }
@@ -155,7 +149,6 @@ Unit compound_unit(std::string_view text, const Dimension& wanted) {
     text = trimmed(text);
     if (!take(text, "*")) take(text, ".");
   }
-  require_dimension(product, wanted);
   return product;
 }
 
@@ -166,23 +159,41 @@ bool begins_with_unit(std::string_view text) {
   return !word.empty() && !of_formula && !text.starts_with('(');
 }
 
-}  // namespace
-
-double parse_unit(std::string_view text, const Dimension& dimension) {
-  const std::string ascii = in_ascii(text);
-  const Unit unit = compound_unit(trimmed(ascii), dimension);
-  return unit.times / unit.over;
-}
-
-Expression parse_quantity(std::string_view text, const Dimension& dimension) {
-  const std::string ascii = in_ascii(text);
+/// The number that a text starts with, and the unit after it. Nothing for a formula.
+std::optional<std::pair<double, Unit>> number_and_unit(std::string_view ascii, const Dimension& wanted) {
   std::string_view rest = trimmed(ascii);
   take(rest, "+");
   double number = 0;
   const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), number);
   rest = trimmed(rest.substr(end - rest.data()));
-  if (error != std::errc() || !begins_with_unit(rest)) return Expression::parse(ascii);
-  const Unit unit = compound_unit(rest, dimension);
+  if (error != std::errc() || !begins_with_unit(rest)) return std::nullopt;
+  return std::pair(number, compound_unit(rest, wanted));
+}
+
+}  // namespace
+
+bool has_unit_of(std::string_view text, const Dimension& dimension) {
+  try {
+    const auto quantity = number_and_unit(in_ascii(text), dimension);
+    return quantity && quantity->second.powers == dimension.powers;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+double parse_unit(std::string_view text, const Dimension& dimension) {
+  const std::string ascii = in_ascii(text);
+  const Unit unit = compound_unit(trimmed(ascii), dimension);
+  require_dimension(unit, dimension);
+  return unit.times / unit.over;
+}
+
+Expression parse_quantity(std::string_view text, const Dimension& dimension) {
+  const std::string ascii = in_ascii(text);
+  const auto quantity = number_and_unit(ascii, dimension);
+  if (!quantity) return Expression::parse(ascii);
+  const auto& [number, unit] = *quantity;
+  require_dimension(unit, dimension);
   return number * unit.times / unit.over;
 }
 

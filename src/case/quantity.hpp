@@ -25,10 +25,14 @@ inline constexpr Dimension kAngle{{0, 0, 0, 1}, "an angle", "\"30 deg\""};
 inline constexpr Dimension kVelocity{{1, 0, -1, 0}, "a velocity", "\"10 m/s\""};
 inline constexpr Dimension kAcceleration{{1, 0, -2, 0}, "an acceleration", "\"9.81 m/s^2\""};
 inline constexpr Dimension kViscosity{{2, 0, -1, 0}, "a kinematic viscosity", "\"1.5e-5 m^2/s\""};
+inline constexpr Dimension kDynamicViscosity{{-1, 1, -1, 0}, "a dynamic viscosity", "\"1 mPa s\""};
 inline constexpr Dimension kFlowRate{{3, 0, -1, 0}, "a flow rate", "\"5 L/min\""};
 inline constexpr Dimension kFlowRateAUnitDepth{{2, 0, -1, 0}, "a flow rate a unit depth", "\"0.1 m^2/s\""};
 inline constexpr Dimension kDensity{{-3, 1, 0, 0}, "a density", "\"1.2 kg/m^3\""};
 inline constexpr Dimension kPressure{{-1, 1, -2, 0}, "a pressure", "\"101325 Pa\""};
+
+/// Whether the text is a number with a unit of that dimension.
+bool has_unit_of(std::string_view text, const Dimension& dimension);
 
 // Both throw InputError with the mend. The caller adds the place.
 

@@ -6,8 +6,6 @@
 namespace eddyline::casefile {
 namespace {
 
-constexpr double kDefaultLatticeVelocity = 0.05;
-
 double to_three_digits(double value) {
   const double scale = std::pow(10.0, 2 - std::floor(std::log10(value)));
   return std::round(value * scale) / scale;
@@ -23,23 +21,39 @@ bool any_velocity(const Conditions& conditions, Predicate predicate) {
          (conditions.initial && holds(*conditions.initial));
 }
 
-double fastest_imposed(const Value& reference, const Conditions& conditions, const Grid& grid) {
-  const double speed = survey(conditions, grid, 0).max_speed;
-  if (speed < 1 / kLargestNumber || any_velocity(conditions, &Expression::depends_on_time)) {
+double default_velocity(const Value& reference, const Conditions& conditions, const Problem& problem) {
+  const bool in_time = any_velocity(conditions, &Expression::depends_on_time);
+  const Estimate& estimate = problem.estimate;
+  const bool is_imposed = problem.imposed.max_speed >= 1 / kLargestNumber;
+  const double speed = is_imposed ? problem.imposed.max_speed : estimate.speed;
+  const auto varies = [](const Port& port) { return port.holds_pressure() && pressure_of(port).varies; };
+  // A run that is given in steps has no length in time until it has this velocity.
+  const bool needs_time = in_time || (!is_imposed && std::ranges::any_of(problem.passage.ports(), varies));
+  if (speed < 1 / kLargestNumber || speed > kLargestNumber || (needs_time && !problem.horizon.is_exact)) {
     reference.fail(
-        "velocity is missing, and no steady face, opening or initial flow gives one; add the speed that you "
+        "velocity is missing, and no steady face, opening, force or initial flow gives one; add the speed "
+        "that you "
         "expect under [reference], as in velocity = \"10 m/s\"");
   }
   // Samples miss a profile's peak by a little that depends on the grid.
   const bool has_arrays = conditions.initial && conditions.initial->arrays;
-  return has_arrays || any_velocity(conditions, &Expression::depends_on_space) ? to_three_digits(speed)
-                                                                               : speed;
+  const bool is_exact =
+      is_imposed && !in_time && !has_arrays && !any_velocity(conditions, &Expression::depends_on_space);
+  return is_exact ? speed : to_three_digits(speed);
 }
 
-double lattice_viscosity(const Value& relaxation_time) {
-  const double tau = relaxation_time.as_quantity(kPure);
-  if (tau <= 0.5) relaxation_time.fail(fmt::format("must be greater than 0.5, not {}; try 0.8", tau));
-  return (tau - 0.5) / 3;
+/// The mean speed of an imposed flow in a duct, where the default length is measured. Nothing round a body.
+std::optional<double> bulk_velocity(const Problem& problem, const Plan& plan) {
+  const auto& stream = problem.estimate.stream;
+  const std::vector<Port>& ports = problem.passage.ports();
+  const bool has_openings = ports.size() > kFaces;
+  const bool in_duct =
+      plan.has_duct() || (problem.estimate.is_confined && problem.estimate.obstacle_size == 0);
+  if (!stream || stream->is_driven || !(in_duct || stream->inlets.front() >= kFaces)) return std::nullopt;
+  if (!has_openings) return to_three_digits(stream->flow_rate / ports[stream->inlets.front()].area);
+  const Port& first = ports[kFaces];
+  const Waveform own = sample(flow_rate_of(ports, std::array{std::size_t{kFaces}}), 0, problem.horizon.end);
+  return (own.peak() > 0 ? own.peak() : stream->flow_rate) / first.flux_area;
 }
 
 Vec3 normalized(const Vec3& vector) { return vector / norm(vector); }
@@ -96,12 +110,37 @@ double body_length(const Body& body, const Plan& plan) {
   return along >= 0.1 * greatest ? along : greatest;
 }
 
+/// The first solid body, or the longest one that it is a part of, as a wheel is of a car.
+std::size_t leading_body(std::size_t first, const Plan& plan) {
+  const Cuboid part = bounds(plan.bodies[first].shape);
+  const Vec3 middle = 0.5 * (part.min + part.max);
+  const Grid& grid = plan.flow.grid;
+  std::size_t leader = first;
+  for (std::size_t i = first + 1; i < plan.bodies.size(); ++i) {
+    const Body& body = plan.bodies[i];
+    const Cuboid box = bounds(body.shape);
+    const int axis = dominant_axis(plan.reference.drag_direction);
+    const bool holds_it =
+        !intersection(box, part).empty() && box.min[axis] < middle[axis] && middle[axis] < box.max[axis];
+    if (holds_it && is_obstacle(body, grid, axis) &&
+        body_length(body, plan) > body_length(plan.bodies[leader], plan))
+      leader = i;
+  }
+  return leader;
+}
+
 /// In SI. `tables` are the bodies' own.
-double default_length(std::span<const Value> tables, const Plan& plan) {
+double default_length(std::span<const Value> tables, Plan& plan) {
   const auto solid = std::ranges::find(plan.bodies, false, &Body::is_duct);
   if (solid == plan.bodies.end()) return passage_width(plan) * plan.units.length;
-  return chord_of(tables[solid - plan.bodies.begin()])
-      .value_or(body_length(*solid, plan) * plan.units.length);
+  const auto length_of = [&](std::size_t body) {
+    return chord_of(tables[body]).value_or(body_length(plan.bodies[body], plan) * plan.units.length);
+  };
+  const auto first = static_cast<std::size_t>(solid - plan.bodies.begin());
+  const std::size_t leader = leading_body(first, plan);
+  if (leader != first)
+    plan.version_1_settings.push_back(fmt::format("reference.length={}", length_of(first)));
+  return length_of(leader);
 }
 
 double default_area(const Body& body, Plan& plan) {
@@ -171,30 +210,20 @@ double duct_resistance(const Plan& plan) {
 
 }  // namespace
 
-void read_reference_velocity(const Value& reference, const Conditions& conditions, Plan& plan) {
-  const Value* given = reference.find("velocity");
-  plan.reference.velocity = given != nullptr ? given->as_positive(kVelocity)
-                                             : fastest_imposed(reference, conditions, plan.flow.grid);
-}
-
-void choose_time_step(const Value& run, double viscosity, Plan& plan) {
-  const Value* velocity = run.find("lattice_velocity");
-  const Value* relaxation_time = run.find("relaxation_time");
-  if (velocity != nullptr && relaxation_time != nullptr) {
-    relaxation_time->fail("sets the time step, and so does lattice_velocity; remove one of them");
+void read_reference_velocity(const Value& reference, const Conditions& conditions, const Problem& problem,
+                             Plan& plan) {
+  if (const Value* given = reference.find("velocity")) {
+    plan.reference.velocity = given->as_positive(kVelocity);
+    return;
   }
-  Units& units = plan.units;
-  const double crossing = units.length / plan.reference.velocity;
-  const double diffusion = units.length * units.length / viscosity;
-  if (velocity != nullptr) {
-    units.time = velocity->as_positive(kPure) * crossing;
-  } else if (relaxation_time != nullptr) {
-    units.time = lattice_viscosity(*relaxation_time) * diffusion;
-  } else {
-    units.time = std::min(kDefaultLatticeVelocity * crossing, diffusion / 6);  // A relaxation time of 1.
-  }
-  plan.flow.viscosity = units.time / diffusion;
-  plan.flow.velocity_scale = units.time / crossing;
+  plan.reference.velocity = default_velocity(reference, conditions, problem);
+  plan.reference.bulk_velocity = bulk_velocity(problem, plan);
+  if (problem.imposed.max_speed >= 1 / kLargestNumber &&
+      !any_velocity(conditions, &Expression::depends_on_time))
+    return;
+  plan.choices.push_back(
+      {"reference.velocity", fmt::to_string(plan.reference.velocity),
+       problem.estimate.is_driven() ? "an estimate of the mean speed" : "the top imposed speed"});
 }
 
 void read_reference_frame(const Value& document, const Survey& imposed, Plan& plan) {
@@ -215,7 +244,7 @@ void read_reference_frame(const Value& document, const Survey& imposed, Plan& pl
   plan.reference.total_area = total_area(reference, bodies, plan);
 }
 
-void estimate_extremes(const Survey& imposed, Plan& plan) {
+void estimate_extremes(const Survey& imposed, const Estimate& estimate, Plan& plan) {
   Flow& flow = plan.flow;
   flow.largest_speed = imposed.max_speed / plan.units.velocity();
   double pressure = imposed.pressure_spread / plan.units.stress();
@@ -224,6 +253,13 @@ void estimate_extremes(const Survey& imposed, Plan& plan) {
     pressure += flow.viscosity * std::abs(inflow[axis]) * viscous_resistance(axis, plan);
   pressure += flow.viscosity * flow.largest_speed * duct_resistance(plan);
   flow.largest_excess_density = 3 * pressure;
+  // These ranges decide the bits of a stored state, so the finer estimate counts only where it lies beyond
+  // them.
+  const double range = 5 * std::max(flow.velocity_scale, flow.largest_speed);
+  const double speed = estimate.top_speed / plan.units.velocity();
+  const double density = plan.units.density_change(plan.units.density * estimate.pressure);
+  if (speed > range) flow.largest_speed = speed;
+  if (density > std::max(range, 2 * flow.largest_excess_density)) flow.largest_excess_density = density;
 }
 
 }  // namespace eddyline::casefile

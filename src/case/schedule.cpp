@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <numbers>
-
 #include "case/stages.hpp"
 
 // When a run is observed.
@@ -9,24 +7,37 @@
 namespace eddyline::casefile {
 namespace {
 
-/// How often the reference velocity crosses the domain before a run with only `steady` gives up.
-constexpr double kMostCrossings = 1000;
+/// A slow flow is given this many of its settling times, if that is longer than its crossings.
+constexpr double kMostSettlings = 100;
+constexpr Index kFewestStepsBetweenLooks = 20;
 
 Index whole_steps(double steps) { return std::llround(std::min(steps, static_cast<double>(kMostSteps))); }
 
-bool is_zero(const Expression& formula) { return formula.constant() == 0; }
-
-bool imposes_something(const Flow& flow) {
-  const auto is_idle = [](const auto& boundary) {
-    return std::ranges::all_of(boundary.velocity, is_zero) && is_zero(boundary.density);
-  };
-  return !std::ranges::all_of(flow.faces, is_idle) || !std::ranges::all_of(flow.openings, is_idle) ||
-         !std::ranges::all_of(flow.openings, is_zero, &Opening::flow_rate);
+/// In steps: how long a departure from the steady state takes to decay by a factor of e, roughly.
+double settling_steps(const Problem& problem, const Plan& plan) {
+  const Estimate& estimate = problem.estimate;
+  const double speed = estimate.speed > 0 ? estimate.speed : plan.reference.velocity;
+  const auto& stream = estimate.stream;
+  if (!stream) {
+    // Viscosity stills the widest eddy of a closed box, or else it goes round some times.
+    const double viscous = estimate.room * estimate.room / (50 * problem.fluid.viscosity);
+    return std::min(viscous, 15 * estimate.room / speed) / plan.units.time;
+  }
+  const double length = stream->route.reach;
+  // An imposed flow carries what is unsteady out with it.
+  const double flushing = stream->is_driven ? HUGE_VAL : length / (2 * stream->speed);
+  const double steps = std::min(stream->settling_time, flushing) / plan.units.time;
+  if (stream->inlets.empty()) return steps;
+  // The pressure must also reach the far end: as sound, or against friction by diffusion.
+  const double sound = length / plan.units.length / physics::kSoundSpeed;
+  return std::max({steps, 2 * sound, 0.4 * sound * sound * plan.units.time / stream->settling_time});
 }
 
-Index default_ramp(const Plan& plan) {
-  if (plan.initial || !imposes_something(plan.flow)) return 0;
-  return default_ramp_steps(plan.flow.grid);
+Index expected_steps(const Problem& problem, const Plan& plan) {
+  const Schedule& schedule = plan.schedule;
+  if (!schedule.steady) return schedule.steps;
+  const double decay = settling_steps(problem, plan) * std::max(1.0, -std::log(*schedule.steady));
+  return std::min(schedule.steps, plan.flow.ramp_steps + 2 * schedule.convective_steps + whole_steps(decay));
 }
 
 void read_output(const Value& output, const Units& units, Schedule& schedule) {
@@ -68,18 +79,14 @@ Index steps_in(const Value& time, const Units& units) {
   return steps > 0 ? std::max<Index>(whole_steps(steps), 1) : 0;
 }
 
-Index default_ramp_steps(const Grid& grid) {
-  // One and a half periods of the lowest acoustic mode, which a raised cosine of this length does not excite.
-  return std::llround(6 * std::numbers::sqrt3 * longest_side(grid));
-}
-
-void read_run_length(const Value& run, Plan& plan) {
+void read_run_length(const Value& run, const Problem& problem, Plan& plan) {
   const Value* time = run.find("time");
   const Value* steps = run.find("steps");
   Index& total = plan.schedule.steps;
   if (time == nullptr && steps == nullptr && run.find("steady") != nullptr) {
     plan.schedule.is_open_ended = true;
-    total = whole_steps(kMostCrossings * longest_side(plan.flow.grid) / plan.flow.velocity_scale);
+    total = whole_steps(std::max(kMostCrossings * longest_side(plan.flow.grid) / plan.flow.velocity_scale,
+                                 kMostSettlings * settling_steps(problem, plan)));
   } else if (time == nullptr && steps == nullptr) {
     run.fail("the run's length is missing; add time = \"2 s\" or steps = 1000 under [run]");
   }
@@ -91,16 +98,21 @@ void read_run_length(const Value& run, Plan& plan) {
   }
 }
 
-void read_schedule(const Value& run, const Value& output, Plan& plan) {
+void read_schedule(const Value& run, const Value& output, const Problem& problem, Plan& plan) {
   Schedule& schedule = plan.schedule;
-  const double convective_time = plan.reference.length / plan.reference.velocity;
-  schedule.convective_steps = std::max<Index>(whole_steps(convective_time / plan.units.time), 1);
-  const Value* ramp = run.find("ramp_time");
-  plan.flow.ramp_steps = ramp != nullptr ? steps_in(*ramp, plan.units) : default_ramp(plan);
+  const double passing = plan.reference.length / plan.units.length / plan.flow.velocity_scale;
+  schedule.convective_steps = std::max<Index>(whole_steps(passing), 1);
   if (const Value* steady = run.find("steady")) schedule.steady = steady->as_positive(kPure);
   if (const Value* from = run.find("average_from")) schedule.average_from = steps_in(*from, plan.units);
   if (const Value* flag = run.find("grid_error")) plan.estimates_grid_error = flag->as_flag();
-  schedule.sample_every = std::clamp<Index>(schedule.convective_steps / 32, 20, 200);
+  schedule.sample_every = std::min(schedule.sample_every, std::clamp<Index>(schedule.convective_steps / 32,
+                                                                            kFewestStepsBetweenLooks, 200));
+  // A creeping flow settles long before it has passed anything.
+  const double viscous =
+      std::pow(problem.estimate.viscous_length() / plan.units.length, 2) / plan.flow.viscosity;
+  schedule.convective_steps =
+      std::min(schedule.convective_steps, std::max(whole_steps(viscous), kFewestStepsBetweenLooks));
+  schedule.expected_steps = expected_steps(problem, plan);
   read_output(output, plan.units, schedule);
   plan.view = read_view(output, plan.units.dimensions);
   const Value* surfaces = output.find("surfaces");

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "case/conditions.hpp"
+#include "case/estimate.hpp"
 #include "core/spelling.hpp"
 #include "eddyline/error.hpp"
 
@@ -13,39 +14,100 @@
 namespace eddyline::casefile {
 
 inline constexpr Index kMostSteps = 1'000'000'000'000'000;
+/// How often the flow crosses the domain before a run with only `steady` gives up.
+inline constexpr double kMostCrossings = 1000;
+/// Up to this Reynolds number on a cell, neither eddies nor boundary layers need a model.
+inline constexpr double kResolvedCellReynolds = 50 * (1 + 1e-9);
+inline constexpr double kNoiseOfFp32 = 1e-6;
+
+/// All that is known of a flow before it has a time step.
+struct Problem {
+  const Fluid& fluid;
+  const Passage& passage;
+  Horizon horizon;
+  Survey imposed;
+  Estimate estimate;
+
+  [[nodiscard]] double cell_reynolds(const Units& units) const {
+    return estimate.speed * units.length / fluid.viscosity;
+  }
+};
+
+struct Regime {
+  bool is_turbulent = false;
+  bool has_turbulent_walls = false;
+  std::string reason;
+};
+
+/// What sizes a block of voxels that has no voxel_size.
+struct VoxelDefaults {
+  double written_cell_size = 0;          ///< SI: the case's own, whatever an override made of it.
+  std::optional<Index3> periodic_cells;  ///< The domain's, if all its faces are periodic.
+};
 
 /// Runs all of them. The document's paths are relative to `folder`.
 Plan make_plan(Value document, const std::filesystem::path& folder);
 
 /// Makes the path of each body's file valid from any folder.
 void anchor_body_paths(Value& document, const std::filesystem::path& folder);
+void read_scheme(const Value& document, Plan& plan);
+/// Sets the density of the plan's units.
+Fluid read_fluid(const Value& table, Plan& plan);
 void read_bodies(const Value& document, Plan& plan);
 /// In SI, if that [[body]] is an airfoil.
 std::optional<double> chord_of(const Value& body);
 /// Of one [[body]], in lattice coordinates.
-std::shared_ptr<const Voxels> read_voxels(const Value& body, const Units& units);
+std::shared_ptr<const Voxels> read_voxels(const Value& body, const Units& units,
+                                          const VoxelDefaults& defaults);
+/// In SI.
+double default_voxel_size(const Value& body, const Index3& counts, const Units& units,
+                          const VoxelDefaults& defaults);
+/// Doubles the grid along each axis on which it mirrors a sample.
+void mirror_samples(const Value& document, const Vec3& acceleration, Plan& plan);
 std::vector<OpeningCondition> read_openings(const Value& document, const Units& units);
 
-void read_reference_velocity(const Value& reference, const Conditions& conditions, Plan& plan);
-/// Sets the time step and the lattice's viscosity. `viscosity` is in SI.
-void choose_time_step(const Value& run, double viscosity, Plan& plan);
-void read_run_length(const Value& run, Plan& plan);
+Horizon read_horizon(const Value& document, const Fluid& fluid, const Plan& plan);
+/// Moves what only changes the pressure from the fluid's acceleration to the plan's units, and takes its
+/// pressure out of the conditions.
+void split_hydrostatics(const Value& solver, const Passage& passage, Conditions& conditions, Fluid& fluid,
+                        Plan& plan);
+/// For the flow rates that have none.
+void choose_profiles(const Passage& passage, const Fluid& fluid, const Horizon& horizon,
+                     Conditions& conditions, Plan& plan);
+void read_reference_velocity(const Value& reference, const Conditions& conditions, const Problem& problem,
+                             Plan& plan);
+/// Sets the time step, the lattice's viscosity, and the longest time between samples that follows the
+/// forcing. Warns of a step that the case sets too long.
+void choose_time_step(const Value& run, const Problem& problem, Plan& plan);
+Regime regime_of(const Problem& problem, const Plan& plan);
+/// The turbulence model, the wall model, the collision and the precision.
+void choose_models(const Value& document, const Problem& problem, Plan& plan);
+void read_run_length(const Value& run, const Problem& problem, Plan& plan);
 /// Sets the rest of the reference: directions, length and areas.
 void read_reference_frame(const Value& document, const Survey& imposed, Plan& plan);
 /// Sets the largest speed and density that the flow should expect, which size 16-bit storage.
-void estimate_extremes(const Survey& imposed, Plan& plan);
+void estimate_extremes(const Survey& imposed, const Estimate& estimate, Plan& plan);
 
 /// Only a time of zero makes zero steps.
 Index steps_in(const Value& time, const Units& units);
 void read_sponges(const Conditions& conditions, const Survey& imposed, Plan& plan);
 
 Index default_ramp_steps(const Grid& grid);
-void read_schedule(const Value& run, const Value& output, Plan& plan);
+/// The ramp, and the pressure with which an accelerating flow starts.
+void choose_start(const Value& run, const Problem& problem, Plan& plan);
+void read_schedule(const Value& run, const Value& output, const Problem& problem, Plan& plan);
 void read_probes(const Value& document, Plan& plan);
 void read_slices_and_regions(const Value& document, Plan& plan);
 
-/// Warns of what would make the results poor, and refuses what cannot run at all.
-void advise(const Value& document, const Survey& imposed, Plan& plan);
+/// Warns of what would make the results poor.
+void advise(const Problem& problem, const Survey& imposed, Plan& plan);
+/// Warns of a pressure in a unit that needs the density which the case leaves out.
+void check_pressure_units(const Conditions& conditions, const Survey& imposed, Plan& plan);
+
+/// Such as "Re 4800".
+std::string describe_reynolds(double reynolds);
+/// With its unit, which depends on whether the case has a density.
+std::string describe_pressure(double per_unit_density, const Units& units);
 
 /// An extension such as ".stl", in lower case.
 inline std::string extension_of(const std::filesystem::path& file) {

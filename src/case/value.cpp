@@ -106,6 +106,8 @@ void Value::allow_keys_for(std::string_view subject, const Words& keys) const {
   }
 }
 
+bool Value::is_auto() const { return kind == Kind::text && lower_case(trimmed(text)) == "auto"; }
+
 bool Value::as_flag() const {
   require_kind(*this, Kind::flag, "true or false, without quotes");
   return number != 0;

@@ -36,6 +36,7 @@ struct Value {
   std::string path;   ///< Such as "body.0.radius".
   std::string place;  ///< "car.toml:12:3", or "--set key=value".
   bool is_override = false;
+  std::shared_ptr<const Value> written;  ///< What the case itself had in an override's place, if anything.
   bool has_tight_comma = false;  ///< A list with a comma between two digits, which may be meant as a point.
 
   [[nodiscard]] std::string located(std::string_view message) const;
@@ -54,6 +55,8 @@ struct Value {
   /// Refuses known keys that do not apply to `subject`, such as "a box".
   void allow_keys_for(std::string_view subject, const Words& keys) const;
 
+  /// Whether it is the word "auto".
+  [[nodiscard]] bool is_auto() const;
   [[nodiscard]] bool as_flag() const;
   [[nodiscard]] const std::string& as_text() const;
   /// One of `choices`, whatever its case.

@@ -77,21 +77,35 @@ Voxels load(const Value& body, int dimensions) {
 }
 
 /// In cells.
-Vec3 voxel_size(const Value* given, const Units& units) {
+Vec3 voxel_size(const Value* given, double otherwise, const Units& units) {
   Vec3 size(1, 1, 1);
-  if (given == nullptr) return size;
-  const bool is_list = given->kind == Value::Kind::list;
   for (int axis = 0; axis < units.dimensions; ++axis) {
-    const Value& side = is_list ? given->as_components(units.dimensions)[axis] : *given;
-    size[axis] = side.as_positive(kLength) / units.length;
+    const bool is_list = given != nullptr && given->kind == Value::Kind::list;
+    const Value* side = is_list ? &given->as_components(units.dimensions)[axis] : given;
+    size[axis] = (side != nullptr ? side->as_positive(kLength) : otherwise) / units.length;
   }
   return size;
 }
 
 }  // namespace
 
-std::shared_ptr<const Voxels> read_voxels(const Value& body, const Units& units) {
-  const Vec3 size = voxel_size(body.find("voxel_size"), units);
+double default_voxel_size(const Value& body, const Index3& counts, const Units& units,
+                          const VoxelDefaults& defaults) {
+  if (!defaults.periodic_cells) return defaults.written_cell_size;
+  const Index3& cells = *defaults.periodic_cells;
+  const Value* origin = body.find("origin");
+  const Vec3 corner =
+      origin != nullptr ? units.lattice_position(origin->as_vector(kLength, units.dimensions)) : Vec3();
+  const double multiple = static_cast<double>(cells[0]) / static_cast<double>(counts[0]);
+  // A domain that is smaller than the block cuts a part out of it.
+  bool fills = multiple * units.length > (1 + 1e-6) * defaults.written_cell_size;
+  for (int axis = 0; axis < units.dimensions; ++axis)
+    fills = fills && cells[axis] * counts[0] == cells[0] * counts[axis] && std::abs(corner[axis]) < 1e-6;
+  return fills ? multiple * units.length : defaults.written_cell_size;
+}
+
+std::shared_ptr<const Voxels> read_voxels(const Value& body, const Units& units,
+                                          const VoxelDefaults& defaults) {
   const Value* given = body.find("origin");
   Vec3 origin =
       given != nullptr ? units.lattice_position(given->as_vector(kLength, units.dimensions)) : Vec3();
@@ -100,7 +114,8 @@ std::shared_ptr<const Voxels> read_voxels(const Value& body, const Units& units)
   const Index middle = voxels->counts[2] / 2;
   if (units.dimensions == 2) origin[2] = -static_cast<double>(middle);
   voxels->origin = origin;
-  voxels->size = size;
+  voxels->size =
+      voxel_size(body.find("voxel_size"), default_voxel_size(body, voxels->counts, units, defaults), units);
   return voxels;
 }
 

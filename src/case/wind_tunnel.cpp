@@ -15,9 +15,6 @@ using namespace casefile;
 constexpr double kLongestInMetres = 30;
 constexpr double kBlockage = 0.05;
 constexpr double kLatticeVelocity = 0.07;
-constexpr double kAirViscosity = 1.5e-5;  ///< As in the template.
-/// On the body's length. The boundary layer on a plate turns turbulent about here.
-constexpr double kTurbulentReynolds = 5e5;
 constexpr double kFewestCells = 1e4;
 constexpr double kMostCells = 1e12;
 
@@ -157,10 +154,6 @@ time = {time:.12g}
 average_from = {average_from:.12g}
 lattice_velocity = {lattice_velocity}
 
-[solver]
-turbulence = "smagorinsky"
-wall_model = {wall_model}  # for turbulent boundary layers, from a Reynolds number of about 500,000
-
 [output]  # the final state is always written
 # fields_every = {every:.12g}
 # images_every = {every:.12g}
@@ -208,7 +201,6 @@ std::string wind_tunnel_case(const std::filesystem::path& mesh, const TunnelOpti
       arg("path", path_text(mesh)), arg("unit", toml_string(unit.name)), arg("remark", unit.remark),
       arg("length", length), arg("ramp", ramp), arg("time", round_up(average_from + kAveraging * passage)),
       arg("average_from", average_from), arg("lattice_velocity", kLatticeVelocity),
-      arg("wall_model", velocity * length / kAirViscosity >= kTurbulentReynolds),
       arg("every", round_up(passage)));
 }
 

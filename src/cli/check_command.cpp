@@ -25,10 +25,30 @@ std::string describe_fluid(const Overview& run) {
                      cells);
 }
 
+std::string describe_steps(const Overview& run) {
+  return fmt::format("{:g} s; {}{} steps to t = {:g} s", run.time_step,
+                     run.stops_when_steady ? "until steady, and at most " : "", run.steps, run.time);
+}
+
+std::string describe_time(const Overview& run, bool is_probed) {
+  const std::string expected = describe_duration(run.estimated_seconds);
+  if (run.expected_steps < run.steps)
+    return fmt::format("{} (a rough estimate, for about {:.2g} steps to settle)", expected,
+                       static_cast<double>(run.expected_steps));
+  return fmt::format("{} ({})", expected, is_probed ? "from the device's probe" : "a rough estimate");
+}
+
+std::string describe_choices(const Overview& run) {
+  std::string text;
+  for (const auto& [key, value, reason] : run.choices)
+    text += entry(text.empty() ? "Chosen" : "", fmt::format("{} = {}: {}", key, value, reason));
+  return text;
+}
+
 std::string describe(const Overview& run, bool is_probed) {
   std::string text =
       entry("Grid", fmt::format("{} of {:g} m", describe_grid(run.cells, run.dimensions), run.cell_size)) +
-      entry("Time step", fmt::format("{:g} s; {} steps to t = {:g} s", run.time_step, run.steps, run.time)) +
+      entry("Time step", describe_steps(run)) +
       entry("Reynolds number", fmt::format("{:.6g}", run.reynolds)) +
       entry("Mach number",
             fmt::format("{:.3g} on the lattice ({:.3g} cells a step)", run.mach, run.lattice_velocity)) +
@@ -37,8 +57,8 @@ std::string describe(const Overview& run, bool is_probed) {
       entry("Memory", fmt::format("{} of {} available{}", describe_bytes(run.memory_bytes),
                                   describe_bytes(run.available_bytes),
                                   run.compact_memory ? ", in compact memory" : "")) +
-      entry("Estimated time", fmt::format("{} ({})", describe_duration(run.estimated_seconds),
-                                          is_probed ? "from the device's probe" : "a rough estimate"));
+      entry("Estimated time", describe_time(run, is_probed)) + describe_choices(run);
+  if (!run.has_density) text += entry("Density", "not given, so pressures and forces are per unit density");
   for (const auto& body : run.bodies) text += entry("Body " + body.name, describe(body, run.dimensions));
   if (!run.bodies.empty()) text += entry("Fluid", describe_fluid(run));
   if (run.preview) text += entry("Preview", run.preview->string());

@@ -38,6 +38,35 @@ Cuboid bounds_of(const Cuboid& cuboid) { return cuboid; }
 Cuboid bounds_of(const SharedMesh& mesh) { return bounds(*mesh); }
 Cuboid bounds_of(const SharedVoxels& voxels) { return voxels->bounds(); }
 
+struct Scaling {
+  double factor;
+  Vec3 fixed;
+
+  [[nodiscard]] Vec3 moved(const Vec3& point) const { return fixed + factor * (point - fixed); }
+
+  Shape operator()(const Sphere& sphere) const {
+    return Sphere{moved(sphere.center), factor * sphere.radius};
+  }
+  Shape operator()(const Cuboid& cuboid) const { return Cuboid{moved(cuboid.min), moved(cuboid.max)}; }
+  Shape operator()(const Cylinder& rod) const {
+    return Cylinder{moved(rod.center), factor * rod.radius, rod.axis, factor * rod.length};
+  }
+  Shape operator()(const ObliqueCylinder& rod) const {
+    return ObliqueCylinder{moved(rod.center), factor * rod.radius, rod.direction, factor * rod.length};
+  }
+  Shape operator()(const SharedMesh& mesh) const {
+    Mesh copy = *mesh;
+    for (Vec3& vertex : copy.vertices) vertex = moved(vertex);
+    return std::make_shared<const Mesh>(std::move(copy));
+  }
+  Shape operator()(const SharedVoxels& voxels) const {
+    Voxels copy = *voxels;
+    copy.origin = moved(copy.origin);
+    copy.size = factor * copy.size;
+    return std::make_shared<const Voxels>(std::move(copy));
+  }
+};
+
 /// The stretch of a cylinder that can reach a window.
 Mesh mesh_near(const ObliqueCylinder& cylinder, const Cuboid& window, int segments) {
   const auto& [center, radius, along, length] = cylinder;
@@ -149,6 +178,10 @@ Cuboid bounds(const Mesh& mesh) {
     for (const Vec3& corner : mesh.corners(triangle)) box.include(corner);
   }
   return box;
+}
+
+Shape scaled(const Shape& shape, double factor, const Vec3& fixed) {
+  return factor == 1 ? shape : std::visit(Scaling{factor, fixed}, shape);
 }
 
 double frontal_area(const Shape& shape, const Vec3& direction, const Cuboid& within, int dimensions) {

@@ -65,6 +65,9 @@ using Shape = std::variant<Sphere, Cylinder, ObliqueCylinder, Cuboid, std::share
 Cuboid bounds(const Shape& shape);
 Cuboid bounds(const Mesh& mesh);
 
+/// The shape made `factor` times as large, about a point that stays where it is.
+Shape scaled(const Shape& shape, double factor, const Vec3& fixed);
+
 /// The area of the shadow that the part of `shape` inside `within` casts along `direction`.
 /// With two dimensions it is the width of the shadow of the section at the middle of `within` along z.
 double frontal_area(const Shape& shape, const Vec3& direction, const Cuboid& within, int dimensions);

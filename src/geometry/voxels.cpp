@@ -8,6 +8,15 @@ constexpr double kHair = 1e-6;
 /// A shadow with more voxels than this along a side is measured in coarser bins.
 constexpr double kMostBins = 16384;
 
+/// In the order of their bits.
+void for_each_voxel(const Box& box, const auto& visit) {
+  for (Index z = box.begin[2]; z < box.end[2]; ++z) {
+    for (Index y = box.begin[1]; y < box.end[1]; ++y) {
+      for (Index x = box.begin[0]; x < box.end[0]; ++x) visit(Index3{x, y, z});
+    }
+  }
+}
+
 }  // namespace
 
 Index Voxels::layer_at(int axis, double coordinate) const {
@@ -22,6 +31,34 @@ Cuboid Voxels::bounds() const {
     box.max[axis] = origin[axis] + size[axis] * static_cast<double>(occupied.end[axis]);
   }
   return box;
+}
+
+std::vector<Index> Voxels::changes_along(int axis, const Box& part) const {
+  std::vector<Index> changes(part.extent(axis));
+  for_each_voxel(part, [&](const Index3& voxel) {
+    Index3 before = voxel;
+    before[axis] = (voxel[axis] == part.begin[axis] ? part.end[axis] : voxel[axis]) - 1;
+    changes[voxel[axis] - part.begin[axis]] += (*this)(voxel) != (*this)(before) ? 1 : 0;
+  });
+  return changes;
+}
+
+Voxels Voxels::mirrored(int axis, const Box& part) const {
+  Voxels doubled{counts, {}, occupied, origin, size};
+  const Index layers = part.extent(axis);
+  doubled.counts[axis] = 2 * layers;
+  doubled.origin[axis] += size[axis] * static_cast<double>(part.begin[axis]);
+  doubled.occupied.begin[axis] = std::clamp<Index>(occupied.begin[axis] - part.begin[axis], 0, layers - 1);
+  doubled.occupied.end[axis] = 2 * layers - doubled.occupied.begin[axis];
+  const Box all{{}, doubled.counts};
+  doubled.bits.resize(divide_up(all.size(), 64));
+  Index index = 0;
+  for_each_voxel(all, [&](Index3 voxel) {
+    voxel[axis] = part.begin[axis] + std::min(voxel[axis], 2 * layers - 1 - voxel[axis]);
+    if ((*this)(voxel)) doubled.bits[index / 64] |= std::uint64_t{1} << (index % 64);
+    ++index;
+  });
+  return doubled;
 }
 
 double Voxels::shadow(const Vec3& direction, const Cuboid& window, bool flat) const {

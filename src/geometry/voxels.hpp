@@ -33,6 +33,13 @@ struct Voxels {
   /// As frontal_area(), for a unit direction. It is exact along an axis, and otherwise to about a voxel all
   /// round.
   [[nodiscard]] double shadow(const Vec3& direction, const Cuboid& window, bool flat) const;
+
+  /// For each layer of a part, how many of its voxels differ from the layer before. The first follows the
+  /// last.
+  [[nodiscard]] std::vector<Index> changes_along(int axis, const Box& part) const;
+
+  /// The layers of a part along an axis, and then the same in reverse.
+  [[nodiscard]] Voxels mirrored(int axis, const Box& part) const;
 };
 
 inline constexpr Index kMaxVoxelsAlongAxis = 1'000'000;

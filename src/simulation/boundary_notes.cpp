@@ -16,11 +16,12 @@ Vec3 velocity_at(const std::array<Expression, 3>& formulas, const Vec3& position
 }
 
 /// A value, or a word for a formula whose value would mislead.
-std::string amount(std::span<const Expression> formulas, double value, std::string_view unit) {
+std::string amount(std::span<const Expression> formulas, double value, std::string_view unit,
+                   int digits = 4) {
   if (std::ranges::any_of(formulas, &Expression::depends_on_time)) return "varying with time";
   const bool varies = std::ranges::any_of(formulas, &Expression::depends_on_space);
   return varies ? fmt::format("{:.3g} {} at its centre", value, unit)
-                : fmt::format("{:.{}g} {}", value, unit == "Pa" ? 7 : 4, unit);
+                : fmt::format("{:.{}g} {}", value, digits, unit);
 }
 
 std::string speed_of(const Plan& plan, const std::array<Expression, 3>& velocity, const Vec3& center) {
@@ -28,7 +29,11 @@ std::string speed_of(const Plan& plan, const std::array<Expression, 3>& velocity
 }
 
 std::string pressure_of(const Plan& plan, const Expression& density, const Vec3& center) {
-  return amount({&density, 1}, plan.units.si_pressure(density(center, 0)), "Pa");
+  const Units& units = plan.units;
+  const double pressure = units.si_pressure(density(center, 0)) + units.hydrostatic_pressure(center);
+  // What rounding leaves of a hydrostatic pressure that was taken away and added again.
+  const bool is_zero = std::abs(pressure) < 1e-9 * std::abs(units.hydrostatic_pressure(center));
+  return amount({&density, 1}, is_zero ? 0 : pressure, units.has_density ? "Pa" : "per unit density", 7);
 }
 
 std::pair<Role, std::string> describe_face(const Plan& plan, int number) {

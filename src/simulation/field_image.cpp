@@ -44,7 +44,7 @@ void fill_flow(const Setup& setup, const CellReader& reader, const StridedBox& c
     for_each_point(cells, points, part, [&](Index point, const Index3& cell) {
       Cursor row{&rows[point * width]};
       row.put(units.velocity() * block[cell].velocity);
-      row.put(units.si_pressure(block[cell].excess_density));
+      row.put(units.si_pressure(block[cell].excess_density) + units.hydrostatic_pressure(Grid::center(cell)));
       row.put(setup.geometry.solid(cell) ? 1 : 0);
       if (!wants_gradient(plan)) return;
       const VelocityGradient gradient = block.gradient(cell);
@@ -64,7 +64,7 @@ void fill_stresses(const Units& units, const Reader<CellStatistics>& reader, con
     statistics.resize(box.size());
     reader(box, statistics);
     for_each_point(cells, points, part, [&](Index point, const Index3& cell) {
-      const auto stress = si_mean(units, statistics[index_in(box, cell)]).reynolds_stress;
+      const auto stress = si_mean(units, statistics[index_in(box, cell)], Grid::center(cell)).reynolds_stress;
       Cursor{&rows[(point + 1) * width - stress.size()]}.put(stress);
     });
   }

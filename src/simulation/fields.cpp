@@ -1,17 +1,17 @@
 #include "simulation/fields.hpp"
 
-#include <algorithm>
-
+#include "core/slabs.hpp"
 #include "simulation/readings.hpp"
 
 namespace eddyline {
 
-FlowPoint si_flow(const Units& units, const CellFlow& flow) {
-  return {units.velocity() * flow.velocity, units.si_pressure(flow.excess_density)};
+FlowPoint si_flow(const Units& units, const CellFlow& flow, const Vec3& position) {
+  return {units.velocity() * flow.velocity,
+          units.si_pressure(flow.excess_density) + units.hydrostatic_pressure(position)};
 }
 
-MeanPoint si_mean(const Units& units, const CellStatistics& statistics) {
-  MeanPoint point{si_flow(units, statistics.mean), statistics.covariance};
+MeanPoint si_mean(const Units& units, const CellStatistics& statistics, const Vec3& position) {
+  MeanPoint point{si_flow(units, statistics.mean, position), statistics.covariance};
   for (double& stress : point.reynolds_stress) stress *= units.velocity() * units.velocity();
   return point;
 }
@@ -20,8 +20,8 @@ std::vector<FlowPoint> Fields::flow(const Box& box) const {
   std::vector<CellFlow> cells(box.size());
   solver_.read(box, cells);
   std::vector<FlowPoint> points(cells.size());
-  std::ranges::transform(cells, points.begin(),
-                         [&](const CellFlow& cell) { return si_flow(setup_.plan.units, cell); });
+  for (Index i = 0; i < box.size(); ++i)
+    points[i] = si_flow(setup_.plan.units, cells[i], Grid::center(cell_in(box, i)));
   return points;
 }
 
@@ -29,8 +29,8 @@ std::vector<MeanPoint> Fields::mean(const Box& box) const {
   std::vector<CellStatistics> cells(box.size());
   solver_.read_statistics(box, cells);
   std::vector<MeanPoint> points(cells.size());
-  std::ranges::transform(cells, points.begin(),
-                         [&](const CellStatistics& cell) { return si_mean(setup_.plan.units, cell); });
+  for (Index i = 0; i < box.size(); ++i)
+    points[i] = si_mean(setup_.plan.units, cells[i], Grid::center(cell_in(box, i)));
   return points;
 }
 
@@ -42,13 +42,15 @@ std::vector<BodyLoad> Fields::loads() const {
 
 std::optional<FlowPoint> Fields::flow_at(const Vec3& position) const {
   const auto stencil = stencil_at(position);
-  return stencil ? std::optional(si_flow(setup_.plan.units, stencil->read(present_flow(solver_))))
+  return stencil ? std::optional(si_flow(setup_.plan.units, stencil->read(present_flow(solver_)),
+                                         setup_.plan.units.lattice_position(position)))
                  : std::nullopt;
 }
 
 std::optional<MeanPoint> Fields::mean_at(const Vec3& position) const {
   const auto stencil = stencil_at(position);
-  return stencil ? std::optional(si_mean(setup_.plan.units, stencil->read(statistics_of(solver_))))
+  return stencil ? std::optional(si_mean(setup_.plan.units, stencil->read(statistics_of(solver_)),
+                                         setup_.plan.units.lattice_position(position)))
                  : std::nullopt;
 }
 

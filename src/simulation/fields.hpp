@@ -19,8 +19,9 @@ struct MeanPoint {
   std::array<double, 6> reynolds_stress{};  ///< Covariances of the velocity: xx, yy, zz, xy, yz, xz.
 };
 
-FlowPoint si_flow(const Units& units, const CellFlow& flow);
-MeanPoint si_mean(const Units& units, const CellStatistics& statistics);
+/// The lattice position gives the hydrostatic pressure.
+FlowPoint si_flow(const Units& units, const CellFlow& flow, const Vec3& position);
+MeanPoint si_mean(const Units& units, const CellStatistics& statistics, const Vec3& position);
 
 /// A solver's present and time-averaged fields, in SI, for a run on one rank.
 class Fields {

@@ -69,8 +69,10 @@ class RowEvaluator {
   void look_up(const Index3& cell, CellFlow& flow, Gradient& gradient) const {
     const FlowArrays& arrays = *initial_.arrays;
     const Index index = flow_.grid.index(cell);
-    if (arrays.pressure)
-      flow.excess_density = units_.density_change((*arrays.pressure)[index] - units_.pressure_zero);
+    if (arrays.pressure) {
+      const double head = arrays.is_hydrostatic ? units_.hydrostatic_pressure(Grid::center(cell)) : 0;
+      flow.excess_density = units_.density_change((*arrays.pressure)[index] - head - units_.pressure_zero);
+    }
     for (int a = 0; a < flow_.grid.dimensions; ++a) {
       if (!arrays.velocity[a]) continue;
       flow.velocity[a] = (*arrays.velocity[a])[index] / units_.velocity();

@@ -13,12 +13,15 @@ Overview survey(const Case& flow_case, std::string_view backend, Team& team,
   const Plan& plan = setup.plan;
   const Flow& flow = plan.flow;
   const auto steps = static_cast<double>(plan.schedule.steps);
+  const double a_step = step_seconds(setup.backend, setup.block);
   Overview overview{.dimensions = flow.grid.dimensions,
                     .cells = flow.grid.cells,
                     .cell_size = plan.units.length,
                     .time_step = plan.units.time,
                     .steps = plan.schedule.steps,
                     .time = steps * plan.units.time,
+                    .stops_when_steady = plan.schedule.steady.has_value(),
+                    .expected_steps = plan.schedule.expected_steps,
                     .reynolds = plan.reynolds(),
                     .lattice_velocity = flow.velocity_scale,
                     .mach = plan.mach(),
@@ -28,7 +31,10 @@ Overview survey(const Case& flow_case, std::string_view backend, Team& team,
                     .memory_bytes = memory_needed_together(setup.backend, setup.block),
                     .available_bytes = static_cast<double>(setup.device.free_bytes),
                     .compact_memory = setup.compact_memory,
-                    .estimated_seconds = steps * step_seconds(setup.backend, setup.block),
+                    .estimated_seconds = static_cast<double>(plan.schedule.expected_steps) * a_step,
+                    .longest_seconds = steps * a_step,
+                    .has_density = plan.units.has_density,
+                    .choices = plan.choices,
                     .bodies = {},
                     .warnings = setup.warnings,
                     .preview = preview};
@@ -45,12 +51,16 @@ Json to_json(const Overview& overview) {
     bodies.emplace_back(name,
                         Json::Object{{"volume", volume}, {"reference_area", area}, {"solid_cells", cells}});
   }
+  Json::Object choices;
+  for (const auto& [key, value, reason] : overview.choices)
+    choices.emplace_back(key, Json::Object{{"value", value}, {"reason", reason}});
   Json::Object members{{"dimensions", overview.dimensions},
                        {"cells", Json::array(overview.cells)},
                        {"cell_size", overview.cell_size},
                        {"time_step", overview.time_step},
                        {"steps", overview.steps},
                        {"time", overview.time},
+                       {"expected_steps", overview.expected_steps},
                        {"reynolds", overview.reynolds},
                        {"lattice_velocity", overview.lattice_velocity},
                        {"mach", overview.mach},
@@ -61,6 +71,9 @@ Json to_json(const Overview& overview) {
                        {"available_bytes", overview.available_bytes},
                        {"compact_memory", overview.compact_memory},
                        {"estimated_seconds", overview.estimated_seconds},
+                       {"longest_seconds", overview.longest_seconds},
+                       {"per_unit_density", !overview.has_density},
+                       {"choices", std::move(choices)},
                        {"bodies", std::move(bodies)},
                        {"warnings", Json::array(overview.warnings)}};
   if (overview.preview) members.emplace_back("preview", overview.preview->string());

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backends/backend.hpp"
+#include "case/plan.hpp"
 #include "core/team.hpp"
 #include "eddyline/case.hpp"
 #include "output/json.hpp"
@@ -29,6 +30,8 @@ struct Overview {
   double time_step = 0;
   Index steps = 0;
   double time = 0;
+  bool stops_when_steady = false;  ///< Then the two above are where it gives up.
+  Index expected_steps = 0;
   double reynolds = 0;
   double lattice_velocity = 0;
   double mach = 0;
@@ -38,7 +41,10 @@ struct Overview {
   double memory_bytes = 0;
   double available_bytes = 0;
   bool compact_memory = false;
-  double estimated_seconds = 0;
+  double estimated_seconds = 0;  ///< For the expected steps.
+  double longest_seconds = 0;    ///< For all of them.
+  bool has_density = true;
+  std::vector<ChosenSetting> choices;
   std::vector<BodySize> bodies;
   std::vector<std::string> warnings;
   std::optional<std::filesystem::path> preview;

@@ -256,8 +256,8 @@ void Recorder::write_line(const PlacedLine& line, bool has_mean) {
     row.add("distance", units.length * norm(points[i] - points[0]));
     row.add("", units.si_position(points[i]));
     const auto flow_starts = std::ssize(row.values);
-    row.add("", si_flow(units, flows[i]));
-    if (has_mean) row.add(si_mean(units, statistics[i]));
+    row.add("", si_flow(units, flows[i], points[i]));
+    if (has_mean) row.add(si_mean(units, statistics[i], points[i]));
     if (!line.points.has_fluid(i))
       std::fill(row.values.begin() + flow_starts, row.values.end(), std::numeric_limits<double>::quiet_NaN());
     text += row.csv(i == 0);

@@ -4,6 +4,7 @@
 
 #include "backends/memory.hpp"
 #include "backends/split/block.hpp"
+#include "case/plain_choices.hpp"
 #include "core/host_memory.hpp"
 #include "core/slabs.hpp"
 #include "eddyline/error.hpp"
@@ -47,6 +48,28 @@ void require_features(const Setup& setup, const Geometry* geometry) {
   }
 }
 
+/// Whether the back end has the features and the memory for a plan. All ranks ask, and agree.
+bool can_run(const Plan& plan, std::string_view backend_name, Team& team) {
+  const Backend& backend = choose_backend(backend_name, plan.flow);
+  const Share share(plan.flow.grid, team);
+  const Flow block = block_of(plan.flow, share, backend);
+  bool can = memory_needed_together(backend, block) <= static_cast<double>(backend.device().free_bytes) &&
+             backend.estimated_mlups(block) > 0;
+  try {
+    backend.require_features(block, nullptr);
+  } catch (const InputError&) {
+    can = false;
+  }
+  return team.least(can ? 1 : 0) > 0;
+}
+
+/// Gives up what the case left to the program, if the back end cannot run it.
+Case fitted_to_backend(const Case& flow_case, std::string_view backend_name, Team& team) {
+  const Plan& plan = flow_case.plan();
+  if (!has_demanding_choices(plan) || can_run(plan, backend_name, team)) return flow_case;
+  return Case(with_plain_choices(plan));
+}
+
 /// Results name the first rank's device only. A node that lacks its card's driver would go unseen.
 void warn_of_other_devices(Setup& setup) {
   const std::string& own = setup.device.name;
@@ -79,7 +102,7 @@ ProbeSet place_points(const Setup& setup) {
 }  // namespace
 
 Setup::Setup(const Case& flow_case, std::string_view backend_name, Team& ranks)
-    : owner(flow_case),
+    : owner(fitted_to_backend(flow_case, backend_name, ranks)),
       plan(owner.plan()),
       team(ranks),
       share(plan.flow.grid, team),

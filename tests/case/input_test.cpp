@@ -100,7 +100,7 @@ TEST(Errors, WrongValuesGetTheirMend) {
       {"run.steps", "write section.key=value"},
       {"run.steps=", "a value is missing"},
       {"domain.size=[1, 2", "cannot read the value"},
-      {"fluid.viscosity=1.8e-5 Pa s", "dynamic viscosity; divide by the density"},
+      {"fluid.viscosity=1.8e-5 Pa s", "a dynamic viscosity needs the density"},
       {"fluid.viscosity=1 mPa·s", "dynamic viscosity"},
       {"fluid.viscosity=1 cst", "did you mean cSt?"},
       {"fluid.viscosity=nan", "write a finite number"},
@@ -122,7 +122,7 @@ TEST(Errors, WrongValuesGetTheirMend) {
       {"boundary.x_min.velocity.0=1/y", "not finite at x = 0, y = 0, z = 0, t = 0"},
       {"boundary.x_min.velocity.0=0.01*sqrt(10 - t)", "not finite"},
       {"boundary.x_min.velocity.0=2y", "velocity.0: column 2 of the formula: an operator is missing"},
-      {"boundary.x_min.velocity.0=5", "no flow can cross a cell in one step"},
+      {"run.lattice_velocity=0.5", "no flow can cross a cell in one step"},
       {"initial.pressure=log(x - 1)", "initial.pressure: the formula is not finite"},
       {"initial.pressure=1 atm", "absolute or all relative"},
       {"reference.lift_direction=[-2, 0, 0]", "lies along the drag"},
@@ -132,7 +132,7 @@ TEST(Errors, WrongValuesGetTheirMend) {
       {"run.relaxation_time=0.5", "greater than 0.5"},
       {"solver.lattice=D2Q9", "does not fit"},
       {"solver.wall_model=spalding", "true or false"},
-      {"solver.smagorinsky_constant=0.1", "applies only with"},
+      {"solver={turbulence='none', smagorinsky_constant=0.1}", "applies only with"},
       {"output.fields=no", "true or false"},
       {"output.history_every=0", "must be positive"},
       {"probe=[{position=[3, 0, 0]}]", "lies outside the domain; give x from 0 to 2.5 m"},
@@ -147,7 +147,7 @@ TEST(Errors, WrongValuesGetTheirMend) {
 
 TEST(Errors, ASchemeThatDoesNotExistNamesTheKeyAndTheMend) {
   const std::pair<Settings, const char*> faults[] = {
-      {{"solver.lattice=D3Q19"}, "solver.lattice.*choose the collision \"trt\" or \"bgk\""},
+      {{"solver.lattice=D3Q19", "solver.precision=16bit"}, "solver.precision.*for the cumulant collision"},
       {{"solver.lattice=D3Q19", "solver.collision=cumulant"}, "solver.lattice.*cannot hold the cumulant"},
       {{"solver.collision=bgk", "solver.precision=16bit"}, "solver.precision.*not \"bgk\"; use \"fp32\""},
       {{"solver.collision=trt", "solver.memory=compact"}, "solver.memory.*always runs in one grid"},

@@ -70,7 +70,8 @@ TEST(InternalFlow, TakesItsScalesFromTheOpenings) {
 }
 
 TEST(InternalFlow, Warns) {
-  EXPECT_THAT(plan_of(kNozzle, {"reference.velocity=0.4"}).warnings, Contains(HasSubstr("Mach")));
+  EXPECT_THAT(plan_of(kNozzle, {"reference.velocity=0.4", "run.lattice_velocity=0.05"}).warnings,
+              Contains(HasSubstr("Mach")));
   EXPECT_THAT(plan_of(kNozzle, {"opening.out.velocity=0"}).warnings,
               Contains(HasSubstr("give one opening pressure")));
   EXPECT_THAT(plan_of(kNozzle, {"opening.out.flow_rate=-0.8"}).warnings, testing::IsEmpty());

@@ -55,7 +55,7 @@ TEST(Plan, ReadsEveryKeyOfVersion1) {
   EXPECT_DOUBLE_EQ(plan.units.density, 1000);
   EXPECT_EQ(plan.units.pressure_zero, 1e5);
   EXPECT_DOUBLE_EQ(flow.viscosity, 1e-4);
-  EXPECT_THAT(flow.acceleration, is_near({0, 0, -4e-6}, 1e-18));
+  EXPECT_THAT(plan.units.hydrostatic_acceleration / plan.units.acceleration(), is_near({0, 0, -4e-6}, 1e-18));
   EXPECT_EQ(flow.scheme.precision, Precision::fp64);
   EXPECT_EQ(flow.smagorinsky, 0.17);
   EXPECT_TRUE(flow.wall_model);
@@ -172,7 +172,9 @@ TEST(Plan, DerivesTheReference) {
   EXPECT_NEAR(plan.reference.length, 0.1, 1e-12);
   EXPECT_NEAR(plan_of(bare, {"body=[]"}).reference.length, 0.41, 1e-12);
   EXPECT_THAT(error_of(bare, {"boundary.x_min=wall"}), HasSubstr("reference: velocity is missing"));
-  EXPECT_THAT(error_of(bare, {"boundary.x_min.velocity.0=1+t"}), HasSubstr("reference: velocity is missing"));
+  EXPECT_EQ(plan_of(bare, {"boundary.x_min.velocity.0=1+t"}).reference.velocity, 17);
+  EXPECT_THAT(error_of(bare, {"boundary.x_min.velocity.0=1+t", "run.steps=9"}),
+              HasSubstr("reference: velocity is missing"));
 }
 
 TEST(Plan, DragFollowsTheInflowAndLiftStandsAcrossIt) {
@@ -211,8 +213,9 @@ TEST(Plan, ReadsEveryPartOfAScheme) {
 }
 
 TEST(Plan, ExpectsTheImposedSpeedsAndPressures) {
-  const Plan plan = plan_of(kCavity, {"reference.velocity=1", "boundary.x_min={type='pressure', pressure=3}",
-                                      "boundary.x_max={type='pressure', pressure=1}"});
+  const Plan plan = plan_of(
+      kCavity, {"reference.velocity=1", "fluid.viscosity=0.1", "boundary.x_min={type='pressure', pressure=3}",
+                "boundary.x_max={type='pressure', pressure=1}"});
   EXPECT_DOUBLE_EQ(plan.flow.largest_speed, 2 * plan.flow.velocity_scale);
   EXPECT_DOUBLE_EQ(plan.units.si_pressure(plan.flow.largest_excess_density) - plan.units.pressure_zero, 2);
 }
@@ -277,14 +280,16 @@ TEST(Overrides, DisplaceTheKeysTheyStandInFor) {
 
 TEST(Warnings, EachFaultGetsOneWithItsMend) {
   const std::pair<Settings, const char*> faults[] = {
-      {{"run.lattice_velocity=0.1"},
+      {{"run.lattice_velocity=0.1", "fluid.viscosity=1e-4"},
        "Mach number is 0.39 at the top speed of 0.45 m/s.*lattice_velocity = 0.044"},
-      {{"boundary.x_min.velocity.0=t/16"}, "Mach number is 0.43"},
-      {{"initial.velocity=[0, x > 2 ? 1 : 0, 0]"}, "Mach number is 0.43"},
-      {{"initial.pressure=0.48"}, "vary the density by 9%.*lattice_velocity = 0.017"},
-      {{"fluid.viscosity=1e-5"}, "under-resolved, with a cell Reynolds number of 225.*smagorinsky"},
-      {{"fluid.viscosity=0.02", "run.lattice_velocity=0.05"}, "relaxation time is 3.5"},
-      {{"solver.wall_model=true"}, "no turbulence model is on.*smagorinsky"},
+      {{"initial.velocity=[0, x > 2 ? 1 : 0, 0]", "run.lattice_velocity=0.05"}, "Mach number is 0.43"},
+      {{"initial.pressure=0.48", "run.lattice_velocity=0.05"},
+       "vary the density by 9%.*lattice_velocity = 0.017"},
+      {{"fluid.viscosity=1e-5", "solver.turbulence=none"},
+       "under-resolved, with a cell Reynolds number of 225.*smagorinsky"},
+      {{"run.relaxation_time=3.5", "boundary.x_min.velocity.0=1e-4", "run.time=1000"},
+       "relaxation time is 3.5"},
+      {{"solver.wall_model=true", "solver.turbulence=none"}, "no turbulence model is on.*smagorinsky"},
       {{"solver.wall_model=true", "solver.turbulence=smagorinsky", "solver.walls=staircase"},
        "will be rough"},
       {{"body.post.radius=0.01"}, "\"post\" is under-resolved, at 4 cells across"},
@@ -298,7 +303,7 @@ TEST(Warnings, EachFaultGetsOneWithItsMend) {
       {{"solver.collision=bgk", "fluid.viscosity=6e-5"},
        "relaxation time is 0.509.*\"bgk\" is likely to diverge"},
       {{"run.steady=1e-5", "solver.precision=16bit"}, "below the noise.*raise it to 0.001.*fp32"},
-      {{"run.steady=1e-8"}, "below the noise.*fp64"}};
+      {{"run.steady=1e-8", "solver.precision=fp32"}, "below the noise.*fp64"}};
   for (const auto& [settings, warning] : faults) {
     EXPECT_THAT(plan_of(kChannel, settings).warnings, ElementsAre(testing::ContainsRegex(warning)));
   }

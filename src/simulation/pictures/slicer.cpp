@@ -68,7 +68,8 @@ Slicer::Slices Slicer::cut(const CellReader& reader, const std::string& when) co
   const Units& units = plan_.units;
   const std::vector<double> blank(section_.wall_distance.size());
   Slices slices{{"Speed", caption(when), "m/s", Shading::magnitude, blank},
-                {"Pressure", caption(when), "Pa", Shading::about_median, blank},
+                {units.has_density ? "Pressure" : "Pressure per unit density", caption(when),
+                 units.has_density ? "Pa" : "m^2/s^2", Shading::about_median, blank},
                 {"Vorticity about " + axis_name(axes_[2]), caption(when), "1/s", Shading::about_zero, blank}};
   const Grid& grid = plan_.flow.grid;
   const StridedBox plane = own_cells();
@@ -81,7 +82,8 @@ Slicer::Slices Slicer::cut(const CellReader& reader, const std::string& when) co
     for_each_point(plane, points, part, [&](Index /*point*/, const Index3& cell) {
       const Index i = pixel_of(cell);
       slices.speed.values[i] = units.velocity() * norm(block[cell].velocity);
-      slices.pressure.values[i] = units.si_pressure(block[cell].excess_density);
+      slices.pressure.values[i] =
+          units.si_pressure(block[cell].excess_density) + units.hydrostatic_pressure(Grid::center(cell));
       slices.vorticity.values[i] = block.gradient(cell).vorticity()[axes_[2]] / units.time;
     });
   }
@@ -153,7 +155,10 @@ std::string Slicer::caption(const std::string& when) const {
   if (plan_.units.dimensions == 2) return when;
   const double position = plan_.units.si_position(Grid::center(grid_cell(0, 0)))[axes_[2]];
   const bool on_zero = std::abs(position) < 1e-6 * plan_.units.length;
-  return fmt::format("{} = {:.4g} m,  {}", axis_name(axes_[2]), on_zero ? 0 : position, when);
+  // Map coordinates need more digits to tell one layer from the next.
+  const int digits =
+      std::max(4, 2 + static_cast<int>(std::log10(1 + std::abs(position) / plan_.units.length)));
+  return fmt::format("{} = {:.{}g} m,  {}", axis_name(axes_[2]), on_zero ? 0 : position, digits, when);
 }
 
 }  // namespace eddyline

@@ -12,12 +12,20 @@ void add_arrays(const std::string& prefix, NumberType type, std::vector<DataArra
                 {{prefix + "pressure", 1, type}, {prefix + "cp", 1, type}, {prefix + "wall_shear", 3, type}});
 }
 
-void add_values(const Plan& plan, const WallFlow& flow, std::vector<double>& rows) {
+/// Single precision must place a point to a thousandth of a cell, which it cannot at map coordinates.
+NumberType point_type(const Plan& plan) {
+  const double farthest = norm(plan.units.origin) / plan.units.length + norm(to_point(plan.flow.grid.cells));
+  return farthest * std::numeric_limits<float>::epsilon() > 1e-3 ? NumberType::float64 : real_type(plan);
+}
+
+void add_values(const Plan& plan, const WallFlow& flow, const Vec3& position, std::vector<double>& rows) {
   const Units& units = plan.units;
   const double speed = plan.reference.velocity / units.velocity();
   const Vec3 shear = units.stress() * flow.shear;
-  rows.insert(rows.end(), {units.si_pressure(flow.excess_density),
-                           flow.excess_density / 3 / (speed * speed / 2), shear[0], shear[1], shear[2]});
+  const double excess_density =
+      flow.excess_density + units.density_change(units.hydrostatic_pressure(position));
+  rows.insert(rows.end(), {units.si_pressure(excess_density), excess_density / 3 / (speed * speed / 2),
+                           shear[0], shear[1], shear[2]});
 }
 
 }  // namespace
@@ -25,7 +33,7 @@ void add_values(const Plan& plan, const WallFlow& flow, std::vector<double>& row
 SurfaceData surface_data(const Setup& setup, Solver& solver, std::size_t body, double time, bool with_mean) {
   const Plan& plan = setup.plan;
   SurfaceData surface;
-  surface.point_type = real_type(plan);
+  surface.point_type = point_type(plan);
   surface.corners = plan.flow.grid.dimensions;
   surface.time = time;
   std::vector<Facet> facets = facets_of(plan.flow.grid, setup.geometry, plan.bodies, body);
@@ -45,7 +53,8 @@ SurfaceData surface_data(const Setup& setup, Solver& solver, std::size_t body, d
   surface.rows.reserve(facets.size() * row_width(surface.arrays));
   for (std::size_t i = 0; i < facets.size(); ++i) {
     if (!states.front()[i]) continue;
-    for (const auto& state : states) add_values(plan, *state[i], surface.rows);
+    for (const auto& state : states)
+      add_values(plan, *state[i], facets[i].center(surface.corners), surface.rows);
     surface.rows.insert(surface.rows.end(), facets[i].normal.begin(), facets[i].normal.end());
     facets[wet++] = facets[i];
   }

@@ -1,0 +1,70 @@
+#include <fmt/core.h>
+
+#include "case/stages.hpp"
+#include "case/text.hpp"
+
+// The table [fluid].
+
+namespace eddyline::casefile {
+namespace {
+
+/// At 20 degrees C and one atmosphere.
+struct NamedFluid {
+  double density;
+  double dynamic_viscosity;
+};
+constexpr std::array<std::string_view, 2> kFluidNames{"water", "air"};
+constexpr std::array<NamedFluid, 2> kFluids{{{998.2, 1.002e-3}, {1.204, 1.813e-5}}};
+
+double kinematic_viscosity(const Value& given, const Units& units) {
+  if (given.kind != Value::Kind::text || !has_unit_of(given.text, kDynamicViscosity))
+    return given.as_positive(kViscosity);
+  if (!units.has_density) {
+    given.fail(
+        "a dynamic viscosity needs the density; add density = \"1000 kg/m^3\" or name = \"water\" under "
+        "[fluid], or "
+        "give the kinematic viscosity in m^2/s or cSt");
+  }
+  return given.as_positive(kDynamicViscosity) / units.density;
+}
+
+}  // namespace
+
+Fluid read_fluid(const Value& table, Plan& plan) {
+  Units& units = plan.units;
+  const Value* name = table.find("name");
+  const Value* density = table.find("density");
+  Fluid fluid;
+  units.has_density = name != nullptr || density != nullptr;
+  if (name != nullptr) {
+    const NamedFluid& named = kFluids[name->as_place_among(kFluidNames)];
+    units.density = named.density;
+    fluid.viscosity = named.dynamic_viscosity / named.density;
+  }
+  if (density != nullptr) units.density = density->as_positive(kDensity);
+  if (name == nullptr || table.find("viscosity") != nullptr)
+    fluid.viscosity = kinematic_viscosity(table.require("viscosity", kViscosity.example), units);
+  if (const Value* acceleration = table.find("acceleration"))
+    fluid.acceleration = acceleration->as_vector(kAcceleration, units.dimensions);
+  return fluid;
+}
+
+void check_pressure_units(const Conditions& conditions, const Survey& imposed, Plan& plan) {
+  if (plan.units.has_density || imposed.pressure_spread == 0) return;
+  std::vector<const Condition*> all;
+  for (const Condition& face : conditions.faces) all.push_back(&face);
+  for (const OpeningCondition& opening : conditions.openings) all.push_back(&opening.condition);
+  if (conditions.initial) all.push_back(&*conditions.initial);
+  for (const Condition* condition : all) {
+    const Value* given = condition->source.find("pressure");
+    if (given == nullptr || given->kind != Value::Kind::text || !has_unit_of(given->text, kPressure))
+      continue;
+    plan.warnings.push_back(fmt::format(
+        "{} is {}, but the fluid has no density, so it drives the flow as if that were 1 kg/m^3; set "
+        "fluid.density or fluid.name",
+        given->path, in_quotes(given->text)));
+    return;
+  }
+}
+
+}  // namespace eddyline::casefile

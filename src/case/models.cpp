@@ -1,0 +1,205 @@
+#include <fmt/core.h>
+
+#include "case/stages.hpp"
+#include "core/scheme.hpp"
+
+// The table [solver], and the choice of what it leaves to "auto".
+
+namespace eddyline::casefile {
+namespace {
+
+constexpr double kDefaultSmagorinsky = 0.1;
+
+// Reynolds numbers. The first three are on a body's size.
+constexpr double kCreeping = 2;
+constexpr double kTurbulentWake = 2000;
+constexpr double kTurbulentBoundaryLayer = 5e5;
+constexpr double kTurbulentCavity = 1e4;   ///< On the least width of a box that a wall or a jet stirs.
+constexpr double kTurbulentOpenBox = 2e4;  ///< On the side of one with no wall.
+// Those on a cell.
+constexpr double kViscousCell = 1;
+constexpr double kStableForTrt = 10;
+/// In cells. Across fewer, an error in where the wall lies shows in the flow rate.
+constexpr double kNarrowPore = 16;
+/// Below this even a creeping flow takes too long to settle with TRT, whose odd moments then hardly relax.
+constexpr double kLeastRelaxationTimeForTrt = 0.501;
+
+/// The key, unless it is absent or "auto".
+const Value* explicit_key(const Value& solver, std::string_view key) {
+  const Value* given = solver.find(key);
+  return given != nullptr && !given->is_auto() ? given : nullptr;
+}
+
+/// Leaves `choice` alone if the key is absent. `names` are in the order of the enumeration.
+template <class Enum>
+void read_choice(const Value* given, std::span<const std::string_view> names, Enum& choice) {
+  if (given != nullptr) choice = static_cast<Enum>(given->as_place_among(names));
+}
+
+std::string at_reynolds(std::string_view what, double reynolds) {
+  return fmt::format("{}, at {}", what, describe_reynolds(reynolds));
+}
+
+Regime of_duct(const Stream& stream) {
+  return {stream.is_turbulent, stream.is_turbulent,
+          at_reynolds(stream.is_turbulent ? "the duct's flow is turbulent" : "the duct's flow is laminar",
+                      stream.reynolds)};
+}
+
+Regime of_body(double reynolds) {
+  if (reynolds >= kTurbulentBoundaryLayer)
+    return {true, true, at_reynolds("the boundary layers are turbulent", reynolds)};
+  if (reynolds <= kTurbulentWake) return {false, false, at_reynolds("the flow is laminar", reynolds)};
+  return {true, false, at_reynolds("the wake is turbulent and the boundary layers laminar", reynolds)};
+}
+
+Regime of_box(const Estimate& estimate, double viscosity, int dimensions) {
+  const double reynolds = estimate.speed * estimate.room / viscosity;
+  if (!estimate.has_walls && dimensions == 2)
+    return {false, false, "a 2D flow with no wall makes no small eddies"};
+  if (reynolds <= (estimate.has_walls ? kTurbulentCavity : kTurbulentOpenBox))
+    return {false, false, at_reynolds("the flow is laminar", reynolds)};
+  return {true, estimate.has_walls && reynolds >= kTurbulentBoundaryLayer,
+          at_reynolds("the flow is turbulent", reynolds)};
+}
+
+/// Why not, if the wall model is to stay off.
+std::optional<std::string> against_wall_model(const Regime& regime, double cell_reynolds, const Plan& plan) {
+  if (!regime.has_turbulent_walls) return regime.reason;
+  if (cell_reynolds <= kResolvedCellReynolds) return "the grid resolves the boundary layers";
+  if (plan.flow.smagorinsky == 0) return "there is no turbulence model";
+  if ((plan.staircase && !plan.bodies.empty()) || std::ranges::any_of(plan.bodies, &Body::is_voxels))
+    return "the walls are staircases";
+  return std::nullopt;
+}
+
+void choose_turbulence(const Value& solver, const Regime& regime, double cell_reynolds, Plan& plan) {
+  const Value* turbulence = solver.find("turbulence");
+  const Value* constant = solver.find("smagorinsky_constant");
+  const Value* wall_model = explicit_key(solver, "wall_model");
+  const std::string_view name =
+      turbulence != nullptr ? turbulence->as_choice({"auto", "none", "smagorinsky"}) : "auto";
+  if (constant != nullptr && name == "none")
+    constant->fail("applies only with turbulence = \"smagorinsky\"; set that, or remove this");
+  if (wall_model != nullptr && wall_model->kind != Value::Kind::flag)
+    wall_model->fail("write true or false without quotes, or \"auto\"");
+  plan.flow.wall_model = wall_model != nullptr && wall_model->as_flag();
+
+  bool is_on = name == "smagorinsky";
+  if (name == "auto") {
+    const bool is_resolved = cell_reynolds <= kResolvedCellReynolds;
+    is_on = constant != nullptr || plan.flow.wall_model || (regime.is_turbulent && !is_resolved);
+    const std::string reason = constant != nullptr                  ? "the case gives its constant"
+                               : plan.flow.wall_model               ? "the wall model needs it"
+                               : regime.is_turbulent && is_resolved ? "the grid resolves the eddies"
+                                                                    : regime.reason;
+    plan.choices.push_back({"solver.turbulence", is_on ? "smagorinsky" : "none", reason});
+  }
+  if (is_on) plan.flow.smagorinsky = constant != nullptr ? constant->as_positive(kPure) : kDefaultSmagorinsky;
+  if (plan.flow.smagorinsky > 1)
+    constant->fail(fmt::format("must be at most 1, not {}; 0.1 to 0.2 is usual", plan.flow.smagorinsky));
+  if (wall_model != nullptr) return;
+  const auto objection = against_wall_model(regime, cell_reynolds, plan);
+  plan.flow.wall_model = !objection;
+  plan.choices.push_back(
+      {"solver.wall_model", objection ? "false" : "true", objection.value_or(regime.reason)});
+}
+
+/// Only TRT puts a wall in the same place at any viscosity, which a creeping flow is sensitive to. The
+/// cumulant collision is the stabler and the faster.
+std::pair<Collision, std::string> best_collision(const Problem& problem, double cell_reynolds,
+                                                 const Plan& plan) {
+  const Estimate& estimate = problem.estimate;
+  Scheme scheme = plan.flow.scheme;
+  if (scheme.lattice == Lattice::d3q19) {
+    return {cell_reynolds <= kStableForTrt ? Collision::trt : Collision::bgk,
+            "D3Q19 cannot hold the cumulant collision"};
+  }
+  const double reynolds = estimate.speed * estimate.viscous_length() / problem.fluid.viscosity;
+  const bool has_pores = std::ranges::any_of(plan.bodies, &Body::is_voxels) ||
+                         (estimate.stream && estimate.stream->width < kNarrowPore * plan.units.length);
+  const bool creeps = reynolds <= kCreeping || (has_pores && cell_reynolds <= kViscousCell);
+  if (!creeps || !estimate.has_walls || estimate.speed == 0 || estimate.is_unbounded)
+    return {Collision::cumulant, "no creeping flow along walls is expected"};
+  scheme.collision = Collision::trt;
+  if (const auto mismatch = find_mismatch(scheme))
+    return {Collision::cumulant, fmt::format("solver.{} rules out TRT", mismatch->part)};
+  if (plan.flow.smagorinsky > 0 || plan.relaxation_time() < kLeastRelaxationTimeForTrt)
+    return {Collision::cumulant, "TRT is not safe at so low a relaxation time, or with a turbulence model"};
+  return {Collision::trt, at_reynolds("viscosity rules the flow", reynolds)};
+}
+
+/// FP32's round-off would keep a flow from ever meeting a finer tolerance.
+void choose_precision(const Value& document, Plan& plan) {
+  const Value run = document.section("run");
+  const Value* steady = run.find("steady");
+  if (steady == nullptr || steady->as_positive(kPure) >= kNoiseOfFp32) return;
+  plan.flow.scheme.precision = Precision::fp64;
+  plan.choices.push_back({"solver.precision", "fp64", "run.steady is below the round-off of FP32"});
+  plan.version_1_settings.emplace_back("solver.precision=fp32");
+}
+
+}  // namespace
+
+std::string describe_reynolds(double reynolds) {
+  if (!(reynolds >= 100 && reynolds < 1e6)) return fmt::format("Re {:.2g}", reynolds);
+  const double digit = std::pow(10.0, std::floor(std::log10(reynolds)) - 1);
+  return fmt::format("Re {:.0f}", std::round(reynolds / digit) * digit);
+}
+
+Regime regime_of(const Problem& problem, const Plan& plan) {
+  const Estimate& estimate = problem.estimate;
+  const auto& stream = estimate.stream;
+  const double viscosity = problem.fluid.viscosity;
+  // A sliding wall or a narrow jet may be far faster than what flows through.
+  const bool follows_walls = stream && std::isfinite(stream->width) && 3 * stream->speed > estimate.speed;
+  if (estimate.obstacle_size > 0) {
+    const bool in_turbulent_duct = follows_walls && plan.has_duct() && stream->is_turbulent;
+    return in_turbulent_duct ? of_duct(*stream)
+                             : of_body(estimate.speed * estimate.obstacle_size / viscosity);
+  }
+  if (!follows_walls) return of_box(estimate, viscosity, plan.units.dimensions);
+  if (estimate.is_confined || stream->is_driven) return of_duct(*stream);
+  // A lone wall is a flat plate, which leaves no wake.
+  const double reynolds = estimate.speed * stream->route.reach / viscosity;
+  if (reynolds >= kTurbulentBoundaryLayer) return of_body(reynolds);
+  return {false, false, at_reynolds("the boundary layer is laminar", reynolds)};
+}
+
+void read_scheme(const Value& document, Plan& plan) {
+  const Value solver = document.section("solver");
+  Scheme& scheme = plan.flow.scheme;
+  const int dimensions = plan.flow.grid.dimensions;
+  const Lattice usual = dimensions == 2 ? Lattice::d2q9 : Lattice::d3q27;
+  scheme.lattice = usual;
+  read_choice(solver.find("lattice"), kLatticeNames, scheme.lattice);
+  Words collisions(kCollisionNames.begin(), kCollisionNames.end());
+  collisions.emplace_back("auto");
+  read_choice(explicit_key(solver, "collision"), collisions, scheme.collision);
+  read_choice(solver.find("precision"), kPrecisionNames, scheme.precision);
+  read_choice(solver.find("memory"), kMemoryNames, scheme.memory);
+  if ((scheme.lattice == Lattice::d2q9) != (dimensions == 2)) {
+    solver.find("lattice")->fail(
+        fmt::format("does not fit a domain whose size has {} numbers; use \"{}\", or remove it", dimensions,
+                    name_of(usual)));
+  }
+  if (scheme.lattice == Lattice::d3q19 && explicit_key(solver, "collision") == nullptr)
+    scheme.collision = Collision::trt;
+  if (const auto mismatch = find_mismatch(scheme)) solver.find(mismatch->part)->fail(mismatch->reason);
+  const Value* walls = solver.find("walls");
+  plan.staircase = walls != nullptr && walls->as_choice({"interpolated", "staircase"}) == "staircase";
+}
+
+void choose_models(const Value& document, const Problem& problem, Plan& plan) {
+  const Value solver = document.section("solver");
+  const double cell_reynolds = problem.cell_reynolds(plan.units);
+  choose_turbulence(solver, regime_of(problem, plan), cell_reynolds, plan);
+  if (explicit_key(solver, "collision") == nullptr) {
+    const auto [collision, reason] = best_collision(problem, cell_reynolds, plan);
+    plan.flow.scheme.collision = collision;
+    plan.choices.push_back({"solver.collision", std::string(name_of(collision)), reason});
+  }
+  if (solver.find("precision") == nullptr) choose_precision(document, plan);
+}
+
+}  // namespace eddyline::casefile
