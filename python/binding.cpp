@@ -73,7 +73,9 @@ class Listener {
   explicit Listener(nb::handle callback = nb::none(), Index every = 0) : callback_(callback), every_(every) {}
 
   bool operator()(const Progress& progress) {
-    const bool calls = is_due(progress.step, every_) && progress.status != Status::diverged;
+    if (raised_) return false;
+    const bool calls =
+        is_due(progress.step, every_) && progress.status != Status::diverged && !progress.twin_done;
     if (!calls && Clock::now() < next_look_) return true;
     const nb::gil_scoped_acquire locked;
     next_look_ = Clock::now() + kBetweenLooks;
@@ -106,12 +108,12 @@ void step(Simulation& simulation, Index steps) {
   listener.raise_any();
 }
 
-std::string run(Simulation& simulation, const Case& flow_case, const std::optional<fs::path>& folder,
-                bool overwrite, nb::handle callback, Index every) {
+std::string run(Simulation& simulation, const std::optional<fs::path>& folder, bool overwrite,
+                nb::handle callback, Index every) {
   Listener listener(callback, every);
   const Summary summary = simulation.run(
       {.folder = folder, .overwrite = overwrite, .keep_going = std::ref(listener), .call_every = every});
-  if (folder) write_report(flow_case, summary, *folder);
+  if (folder) write_report(simulation.flow_case(), summary, *folder);
   listener.raise_any();
   return to_json(summary).dump();
 }
@@ -210,13 +212,14 @@ void bind_simulations(nb::module_& module) {
       .def("resume", &Simulation::resume, Unlocked())
       .def("save", &Simulation::save, Unlocked())
       .def("step", &step, Unlocked())
-      .def("run", &run, nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(), nb::arg(), Unlocked())
+      .def("run", &run, nb::arg().none(), nb::arg(), nb::arg().none(), nb::arg(), Unlocked())
+      .def("case", [](const Simulation& simulation) { return simulation.flow_case(); })
       .def("progress", &Simulation::progress)
       .def(
           "summary", [](const Simulation& simulation) { return to_json(simulation.summary()).dump(); },
           Unlocked())
       .def(
-          "loads", [](const Simulation& simulation) { return simulation.fields().loads(); }, Unlocked())
+          "loads", [](const Simulation& simulation) { return simulation.loads(); }, Unlocked())
       .def("read_flow", &read_flow, Unlocked())
       .def("read_solid", &read_solid, Unlocked());
 }

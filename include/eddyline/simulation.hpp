@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "eddyline/case.hpp"
 #include "eddyline/error.hpp"
@@ -24,6 +25,8 @@ struct Progress {
   double mlups = 0;
   double seconds_left = 0;
   Status status = Status::running;
+  /// Once the run has ended and its coarser twin runs: how much of that is done, from 0 to 1.
+  std::optional<double> twin_done{};
 };
 
 struct RunOptions {
@@ -53,8 +56,9 @@ class Simulation {
   Simulation& operator=(Simulation&&) noexcept;
   ~Simulation();
 
-  /// Takes the state of the latest sound checkpoint in a run's folder, which run() then adds to. After an
-  /// error the Simulation is of no further use.
+  /// Takes the state of the latest sound checkpoint in a run's folder, which run() then adds to. Settings
+  /// that the case leaves to the program become the checkpoint's. After an error the Simulation is of no
+  /// further use.
   void resume(const std::filesystem::path& folder);
 
   /// Writes a checkpoint of the present state for resume(). `overwrite` is as for run().
@@ -64,17 +68,24 @@ class Simulation {
   /// run().
   Status step(std::int64_t steps = 1, const std::function<bool(const Progress&)>& keep_going = {});
 
-  /// Goes on from the present step to the case's end.
+  /// Goes on from the present step to the case's end, and then runs the twin that gives the grid's error.
   Summary run(const RunOptions& options = {});
 
   /// Measures the present state.
   [[nodiscard]] Summary summary() const;
+  /// Those of summary()'s bodies, without a pass over the whole grid.
+  [[nodiscard]] std::vector<BodyLoad> loads() const;
   /// Unlike summary(), this costs nothing.
   [[nodiscard]] Progress progress() const;
 
   /// For Eddyline's own layers; Team and Fields are not part of the public interface.
   Simulation(const Case& flow_case, std::string_view backend, Team& team);
   [[nodiscard]] Fields fields() const;
+  /// As it is run, with what was chosen for the back end or taken from a checkpoint.
+  [[nodiscard]] const Case& flow_case() const;
+  /// A checkpoint in a file of any name. The second returns whether the case is still just as it was.
+  void save_file(const std::filesystem::path& file);
+  bool resume_file(const std::filesystem::path& file);
 
  private:
   class State;

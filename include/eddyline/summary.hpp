@@ -28,18 +28,65 @@ struct BodyResult {
   std::optional<BodyLoad> mean;        ///< Over the time since run.average_from.
   std::optional<BodyLoad> mean_error;  ///< Half the width of each mean's 95% confidence interval.
   std::optional<double> strouhal;      ///< If the force across the drag has oscillated in that time.
+  std::optional<BodyLoad> grid_error;  ///< The estimated size of the grid's error.
+  double reference_area = 0;           ///< Of cd and cl.
 };
 
-struct ProbeResult {
-  std::string name;
+struct ProbeValues {
   Vector velocity{};
   double pressure = 0;
 };
 
+/// Its last three members are like a body's.
+struct ProbeResult {
+  std::string name;
+  Vector velocity{};
+  double pressure = 0;
+  std::optional<ProbeValues> mean{};
+  std::optional<ProbeValues> mean_error{};
+  std::optional<ProbeValues> grid_error{};
+};
+
+struct OpeningValues {
+  double flow_rate = 0;
+  double pressure = 0;
+};
+
+/// Its last three members are like a body's.
 struct OpeningResult {
   std::string name;
   double flow_rate = 0;  ///< Into the fluid. In 2D it is per unit depth.
   double pressure = 0;   ///< The mean over its area.
+  std::optional<OpeningValues> mean{};
+  std::optional<OpeningValues> mean_error{};
+  std::optional<OpeningValues> grid_error{};
+};
+
+/// One kind of error, of the Summary's members with these names.
+struct FlowErrors {
+  std::optional<double> pressure_drop;
+  std::optional<double> permeability;
+};
+
+/// The run on coarser cells from which the grid's error was estimated.
+struct TwinResult {
+  std::string error;  ///< Why the grid's error is unknown. Unless it is empty, the rest means nothing.
+  double cell_size = 0;
+  std::array<std::int64_t, 3> cells{};
+  int order = 0;  ///< Of convergence, as assumed.
+};
+
+/// Estimates of what a wind tunnel adds to the total Cd that the bodies would have in an unbounded stream.
+struct Blockage {
+  double cd_from_sides = 0;
+  double cd_from_inlet = 0;
+};
+
+/// A setting that the case left to the program.
+struct ChosenValue {
+  std::string key;
+  std::string value;
+  std::string reason;
 };
 
 /// What the simulated accelerator's counters show for the steps of this run.
@@ -77,10 +124,22 @@ struct Summary {
   double density_variation = 0;
   std::optional<double> mass_drift;
   std::optional<double> porosity;
+  /// These two are means if the run has averaged them, unless it ended as steady.
   std::optional<double> permeability;
+  std::optional<double> pressure_drop;
+  bool sealed = false;  ///< No path crosses the sample, whose permeability is therefore zero.
+  FlowErrors mean_error;
+  FlowErrors grid_error;
+  std::optional<double> steady_error;  ///< What run.steady bounds, as last estimated.
   std::vector<BodyResult> bodies;
   std::vector<OpeningResult> openings;
   std::vector<ProbeResult> probes;
+  std::optional<BodyResult> total;  ///< Of all solid bodies, about the first one's moment centre.
+  std::optional<Blockage> blockage;
+  std::optional<TwinResult> twin;
+
+  bool per_unit_density = false;  ///< The case gives no density, so pressures and loads are divided by it.
+  std::vector<ChosenValue> choices;
 };
 
 }  // namespace eddyline

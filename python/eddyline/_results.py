@@ -18,17 +18,64 @@ class Body(Load):
     volume: float
     mean: NotRequired[Load]
     mean_error: NotRequired[Load]
+    grid_error: NotRequired[Load]
     strouhal: NotRequired[float]
 
 
-class Opening(TypedDict):
+class Total(Body):
+    """All solid bodies together."""
+
+    reference_area: float
+
+
+class OpeningValues(TypedDict):
     flow_rate: float
     pressure: float
 
 
-class Probe(TypedDict):
+class Opening(OpeningValues):
+    mean: NotRequired[OpeningValues]
+    mean_error: NotRequired[OpeningValues]
+    grid_error: NotRequired[OpeningValues]
+
+
+class ProbeValues(TypedDict):
     velocity: list[float]
     pressure: float
+
+
+class Probe(ProbeValues):
+    mean: NotRequired[ProbeValues]
+    mean_error: NotRequired[ProbeValues]
+    grid_error: NotRequired[ProbeValues]
+
+
+class FlowErrors(TypedDict, total=False):
+    """One kind of error, of the summary's figures with these names."""
+
+    pressure_drop: float
+    permeability: float
+
+
+class Twin(TypedDict, total=False):
+    """The coarser run that gave the grid's error, or else the `error` that says why that is unknown."""
+
+    cell_size: float
+    cells: list[int]
+    order: int
+    error: str
+
+
+class Blockage(TypedDict):
+    """Estimates of what the tunnel adds to the total Cd."""
+
+    cd_from_sides: float
+    cd_from_inlet: float
+
+
+class Choice(TypedDict):
+    value: str
+    reason: str
 
 
 class Accelerator(TypedDict):
@@ -56,6 +103,8 @@ class Summary(TypedDict):
     bytes_per_cell: float
     compact_memory: bool
     state_hash: str
+    choices: dict[str, Choice]
+    per_unit_density: bool
     kinetic_energy: float
     mean_velocity: list[float]
     density_variation: float
@@ -65,5 +114,13 @@ class Summary(TypedDict):
     mass_drift: NotRequired[float]
     porosity: NotRequired[float]
     permeability: NotRequired[float]
+    sealed: NotRequired[bool]
+    pressure_drop: NotRequired[float]
+    total: NotRequired[Total]
+    mean_error: NotRequired[FlowErrors]
+    grid_error: NotRequired[FlowErrors]
+    steady_error: NotRequired[float]
+    twin: NotRequired[Twin]
+    blockage: NotRequired[Blockage]
     accelerator: NotRequired[Accelerator]
     error: NotRequired[str]

@@ -36,13 +36,15 @@ class Simulation:
             raise TypeError(
                 f"expected an eddyline.Case, not {type(case).__name__}; write Simulation(Case(...))"
             )
-        self._case = case
         self._lock = threading.RLock()
         self._is_stepping = False
         self._warned: set[str] = set()
         self._native = _core.Simulation.of(case._native, backend)
         if resume is not None:
             self._native.resume(os.fspath(resume))
+        # A checkpoint's choices may give it another grid or time step than the case has alone.
+        self._facts = json.loads(self._native.case().describe())
+        self._shape = tuple(self._facts["shape"])
         self._report(self.summary())
 
     @property
@@ -85,7 +87,7 @@ class Simulation:
             raise InputError("every: applies only with a callback; give one, or leave this out")
         if callback is not None and not callable(callback):
             raise TypeError(f"callback must be a function of the simulation, not {callback!r}")
-        every = self._case._facts["history_every"] if every is None else every
+        every = self._facts["history_every"] if every is None else every
         period = 0 if callback is None else _count("every", every, 1)
 
         def keep_going() -> bool:
@@ -94,7 +96,7 @@ class Simulation:
 
         with self._stepping():
             folder = None if out is None else os.fspath(out)
-            text = self._native.run(self._case._native, folder, bool(overwrite), keep_going, period)
+            text = self._native.run(folder, bool(overwrite), keep_going, period)
             summary: Summary = json.loads(text)
             self._report(summary)
             return summary
@@ -106,15 +108,15 @@ class Simulation:
 
     def velocity(self, *, mean: bool = False) -> NDArray[np.float64]:
         """A new array, indexed by x, y, z in 3D, and the component. `mean` gives the time average."""
-        return self._flow((*self._case.shape, len(self._case.shape)), mean)
+        return self._flow((*self._shape, len(self._shape)), mean)
 
     def pressure(self, *, mean: bool = False) -> NDArray[np.float64]:
         """A new array, indexed by x, y and, in 3D, z. `mean` gives the time average."""
-        return self._flow(self._case.shape, mean)
+        return self._flow(self._shape, mean)
 
     def solid(self) -> NDArray[np.bool_]:
         """True where a cell's centre is inside a body."""
-        mask = np.empty(self._case.shape, np.bool_, order="F")
+        mask = np.empty(self._shape, np.bool_, order="F")
         with self._lock:
             self._native.read_solid(mask, mask.ndim)
         return mask
@@ -125,7 +127,7 @@ class Simulation:
             loads = self._native.loads()
         return {
             name: {"force": load.force, "torque": load.torque, "cd": load.cd, "cl": load.cl}
-            for name, load in zip(self._case._facts["bodies"], loads, strict=True)
+            for name, load in zip(self._facts["bodies"], loads, strict=True)
         }
 
     def summary(self) -> Summary:
@@ -137,7 +139,7 @@ class Simulation:
     def _flow(self, shape: tuple[int, ...], mean: bool) -> NDArray[np.float64]:
         field = np.empty(shape, order="F")
         with self._lock:
-            self._native.read_flow(field, len(self._case.shape), bool(mean))
+            self._native.read_flow(field, len(self._shape), bool(mean))
         return field
 
     @contextmanager

@@ -48,10 +48,14 @@ void ProgressLine::show(const Progress& progress) {
   const double seconds = std::chrono::duration<double>(Clock::now() - started_).count();
   if (seconds < next_seconds_) return;
   next_seconds_ = seconds + (on_terminal_ ? 0.2 : std::clamp(seconds / 2, 5.0, 300.0));
-  const std::string line = fmt::format(
-      "{:3}%  step {}/{}  t = {:.4g} s  {}  {} left",
-      100 * progress.step / std::max<std::int64_t>(progress.last_step, 1), progress.step, progress.last_step,
-      progress.time, describe_speed(progress.mlups), describe_duration(progress.seconds_left));
+  const std::string left = describe_duration(progress.seconds_left);
+  const std::string line =
+      progress.twin_done
+          ? fmt::format("{:3.0f}%  of the coarser twin, for the grid's error  {} left",
+                        100 * *progress.twin_done, left)
+          : fmt::format("{:3}%  step {}/{}  t = {:.4g} s  {}  {} left",
+                        100 * progress.step / std::max<std::int64_t>(progress.last_step, 1), progress.step,
+                        progress.last_step, progress.time, describe_speed(progress.mlups), left);
   put(on_terminal_ ? std::string(kClearLine) + line : line + '\n');
 }
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
 #include <csignal>
 #include <ctime>
 
+#include "cli/answers.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "cli/ranks.hpp"
@@ -14,6 +14,7 @@
 #include "eddyline/simulation.hpp"
 #include "output/results_folder.hpp"
 #include "report/report.hpp"
+#include "simulation/checkpoints/checkpoint.hpp"
 #include "simulation/file_names.hpp"
 #include "simulation/summary_json.hpp"
 
@@ -40,47 +41,6 @@ void catch_stop_signals() {
   for (const int signal : {SIGINT, SIGTERM, SIGUSR1}) std::signal(signal, ask_to_stop);
 }
 
-std::string describe_vector(const Vector& vector, int dimensions) {
-  const std::string depth = dimensions == 3 ? fmt::format(", {:.5g}", vector[2]) : "";
-  return fmt::format("({:.5g}, {:.5g}{})", vector[0], vector[1], depth);
-}
-
-std::string describe_load(const BodyLoad& load, int dimensions) {
-  return fmt::format("drag Cd {:.5g}, lift Cl {:.5g}, force {} {}", load.cd, load.cl,
-                     describe_vector(load.force, dimensions), dimensions == 3 ? "N" : "N/m");
-}
-
-std::string describe_average(const BodyResult& body, int dimensions) {
-  if (!body.mean) return "";
-  std::string text = entry("  time average", describe_load(*body.mean, dimensions));
-  if (body.mean_error) {
-    text += entry("  95% within",
-                  fmt::format("+-{:.2g} in Cd, +-{:.2g} in Cl", body.mean_error->cd, body.mean_error->cl));
-  }
-  if (body.strouhal) text += entry("  Strouhal", fmt::format("{:.4g}", *body.strouhal));
-  return text;
-}
-
-std::string describe_results(const Summary& summary) {
-  std::string text;
-  for (const BodyResult& body : summary.bodies) {
-    text += entry("Body " + body.name, describe_load(body.load, summary.dimensions));
-    text += describe_average(body, summary.dimensions);
-  }
-  for (const auto& [name, flow_rate, pressure] : summary.openings) {
-    text += entry("Opening " + name,
-                  fmt::format("pressure {:.7g} Pa, flow rate {:.5g} {} {}", pressure, std::abs(flow_rate),
-                              summary.dimensions == 3 ? "m^3/s" : "m^2/s", flow_rate < 0 ? "out" : "in"));
-  }
-  for (const auto& [name, velocity, pressure] : summary.probes) {
-    text += entry("Probe " + name, fmt::format("pressure {:.7g} Pa, velocity {} m/s", pressure,
-                                               describe_vector(velocity, summary.dimensions)));
-  }
-  if (summary.bodies.empty())
-    text += entry("Kinetic energy", fmt::format("{:.6g} J/kg", summary.kinetic_energy));
-  return text;
-}
-
 std::string describe_accelerator(const Summary& summary) {
   if (!summary.accelerator) return "";
   const auto& [design, cycles, stalls, clock_mhz, mlups] = *summary.accelerator;
@@ -89,14 +49,14 @@ std::string describe_accelerator(const Summary& summary) {
                                      cycles, stalls, mlups, clock_mhz));
 }
 
-std::string describe(const Summary& summary, const fs::path& folder) {
+std::string describe(const Plan& plan, const Summary& summary, const fs::path& folder) {
   return entry("Status", fmt::format("{} at step {}, t = {:g} s", name_of(summary.status), summary.steps,
                                      summary.time)) +
          entry("Speed", fmt::format("{} on {}{}; {} in all", describe_speed(summary.mlups), summary.backend,
                                     summary.compact_memory ? " in compact memory" : "",
                                     describe_duration(summary.wall_seconds))) +
          describe_accelerator(summary) +
-         (summary.status == Status::diverged ? "" : describe_results(summary)) +
+         (summary.status == Status::diverged ? "" : describe_answers(plan, summary)) +
          entry("Results", folder.string()) + entry("Report", (folder / kReportName).string());
 }
 
@@ -122,7 +82,8 @@ class RunCommand : public ParallelCommand {
     RunOptions options{.folder = folder(), .overwrite = overwrite_, .started = started};
     if (max_wall_time_) options.deadline = started + parse_wall_time(*max_wall_time_);
     rtl_.apply(case_.backend);
-    const Case flow_case = Case::load(case_.file, case_.overrides);
+    Case flow_case = Case::load(case_.file, case_.overrides);
+    if (resume_) flow_case = case_as_checkpointed(flow_case, folder()).value_or(flow_case);
     Team* team = team_for(flow_case, world());
     if (team == nullptr) {
       catch_stop_signals();
@@ -143,8 +104,9 @@ class RunCommand : public ParallelCommand {
       note("To go on from its checkpoint, run the same command with --resume.");
     const bool diverged = last.status == Status::diverged;
     if (diverged) report_error(last.divergence);
-    if (team->leads()) write_report(flow_case, last, folder());
-    return {to_json(last), describe(last, folder()), diverged ? ExitStatus::diverged : ExitStatus::done};
+    if (team->leads()) write_report(simulation.flow_case(), last, folder());
+    return {to_json(last), describe(simulation.flow_case().plan(), last, folder()),
+            diverged ? ExitStatus::diverged : ExitStatus::done};
   }
 
  private:

@@ -76,6 +76,7 @@ class ValidateCommand : public Command {
   [[nodiscard]] Outcome outcome() const {
     Json::Array results;
     for (const Result& result : results_) results.push_back(to_json(result));
+    const Coverage coverage = coverage_of(results_);
     const auto missed = std::ranges::count_if(results_, &Result::missed);
     const std::string tally =
         fmt::format("\n{} of {} runs passed. Their charts are in {}\n", std::ssize(results_) - missed,
@@ -83,8 +84,10 @@ class ValidateCommand : public Command {
     const ExitStatus unless_missed = failures_.empty() ? ExitStatus::done : ExitStatus::machine_cannot;
     return {Json::Object{{"passed", missed == 0 && failures_.empty()},
                          {"results", std::move(results)},
+                         {"coverage", to_json(coverage)},
                          {"failures", Json::array(failures_)}},
-            describe(results_) + tally, missed > 0 ? ExitStatus::validation_missed : unless_missed};
+            describe(results_) + tally + describe(coverage),
+            missed > 0 ? ExitStatus::validation_missed : unless_missed};
   }
 
   std::vector<std::string> names_;

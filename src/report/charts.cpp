@@ -6,7 +6,9 @@
 #include "output/chart.hpp"
 #include "output/csv.hpp"
 #include "report/sections.hpp"
+#include "simulation/figures.hpp"
 #include "simulation/file_names.hpp"
+#include "simulation/readings.hpp"
 
 namespace eddyline::report {
 namespace {
@@ -129,17 +131,29 @@ class Plotter {
         mean_from_(static_cast<double>(plan.schedule.average_from.value_or(summary.steps)) * plan.units.time),
         history_(read_columns(folder / kHistoryName, wanted_columns(), summary.time, mean_from_)) {}
 
+  [[nodiscard]] Html passage() const {
+    Html figures;
+    const auto mean = [&](double value) { return is_averaged() ? std::optional(value) : std::nullopt; };
+    if (summary_.permeability && !summary_.sealed)
+      figures += curve("Permeability", "m²", "permeability", mean(*summary_.permeability));
+    if (summary_.pressure_drop)
+      figures +=
+          curve("Pressure drop", typeset(units_.pressure), "pressure_drop", mean(*summary_.pressure_drop));
+    return in_pairs(figures);
+  }
+
   [[nodiscard]] Html forces() const {
     Html figures;
-    for (const BodyResult& body : bodies())
-      figures +=
-          coefficient(body, "Drag", "cd", &BodyLoad::cd) + coefficient(body, "Lift", "cl", &BodyLoad::cl);
+    if (has_several_solids(plan_))
+      figures += coefficients(*summary_.total, "all bodies", total_column(plan_));
+    for (std::size_t i = 0; const BodyResult& body : bodies())
+      figures += is_tank(plan_, summary_, i++) ? torque(body) : coefficients(body, body.name, body.name);
     return in_pairs(figures) + left_out(summary_.bodies.size(), kMostBodies, "bodies");
   }
 
   [[nodiscard]] Html openings_and_probes() const {
-    Chart rates{"Flow rate into the fluid", {}, {"m" + power(summary_.dimensions) + "/s"}};
-    Chart pressures{"Pressure at the probes", {}, {"Pa"}};
+    Chart rates{"Flow rate into the fluid", {}, {typeset(units_.flow_rate)}};
+    Chart pressures{"Pressure at the probes", {}, {typeset(units_.pressure)}};
     for (const OpeningResult& opening : first_of(summary_.openings, kMostCurves))
       rates.series.push_back(history_.at(opening.name + ".flow_rate").values.series(opening.name));
     for (const ProbeResult& probe : first_of(summary_.probes, kMostCurves))
@@ -152,7 +166,13 @@ class Plotter {
   }
 
   [[nodiscard]] Html convergence() const {
-    return in_pairs(change() + (summary_.bodies.empty() ? Html() : running_mean(summary_.bodies.front())) +
+    Html drag;
+    if (has_several_solids(plan_)) {
+      drag = running_mean(*summary_.total, "all bodies", total_column(plan_));
+    } else if (!summary_.bodies.empty() && !plan_.has_duct()) {
+      drag = running_mean(summary_.bodies[0], summary_.bodies[0].name, summary_.bodies[0].name);
+    }
+    return in_pairs(change() + drag +
                     figure({"Kinetic energy", {}, {"J/kg"}, {history_.at("kinetic_energy").values.series()}},
                            "The mean over the domain."));
   }
@@ -167,8 +187,11 @@ class Plotter {
   }
 
   [[nodiscard]] std::vector<std::string> wanted_columns() const {
-    std::vector<std::string> names{"kinetic_energy"};
-    for (const BodyResult& body : bodies()) names.insert(names.end(), {body.name + ".cd", body.name + ".cl"});
+    const std::string total = total_column(plan_);
+    std::vector<std::string> names{"kinetic_energy", "pressure_drop", "permeability", total + ".cd",
+                                   total + ".cl"};
+    for (const BodyResult& body : bodies())
+      names.insert(names.end(), {body.name + ".cd", body.name + ".cl", torque_column(body)});
     for (const auto& opening : first_of(summary_.openings, kMostCurves))
       names.push_back(opening.name + ".flow_rate");
     for (const auto& probe : first_of(summary_.probes, kMostCurves))
@@ -182,32 +205,50 @@ class Plotter {
                               kHistoryName));
   }
 
-  [[nodiscard]] bool has_mean(const BodyResult& body) const {
-    return body.mean && summary_.status != Status::diverged;
+  [[nodiscard]] bool is_averaged() const {
+    return mean_from_ < summary_.time && summary_.status != Status::diverged &&
+           summary_.status != Status::steady;
   }
 
-  [[nodiscard]] Html coefficient(const BodyResult& body, const std::string& force, const std::string& column,
-                                 double BodyLoad::* value) const {
-    Chart chart{force + " on " + body.name,
-                {},
-                {'C' + column.substr(1)},
-                {history_.at(body.name + '.' + column).values.series()}};
+  [[nodiscard]] std::string torque_column(const BodyResult& body) const {
+    return body.name + ".torque_" + "xyz"[torque_axis(summary_, body)];
+  }
+
+  [[nodiscard]] Html curve(const std::string& title, const std::string& unit, const std::string& column,
+                           std::optional<double> mean) const {
+    Chart chart{title, {}, {unit}, {history_.at(column).values.series()}};
     chart.y.range = settled_range(chart.series.front(), ramp_time());
     std::string caption;
-    if (has_mean(body)) {
-      chart.series.push_back(level((*body.mean).*value, mean_from_, summary_.time));
+    if (mean) {
+      chart.series.push_back(level(*mean, mean_from_, summary_.time));
       caption = fmt::format("Dashed: the mean from {} s. ", number(mean_from_));
     }
     return figure(chart, caption + (chart.y.range ? kLeavesChart : ""));
   }
 
-  [[nodiscard]] Html running_mean(const BodyResult& body) const {
-    if (!has_mean(body)) return {};
-    Chart chart{"Running mean of the drag on " + body.name,
-                {},
-                {"Cd"},
-                {history_.at(body.name + ".cd").running_mean.series(),
-                 level(body.mean->cd, mean_from_, summary_.time)}};
+  [[nodiscard]] std::optional<double> mean_of(const BodyResult& body, const auto& part) const {
+    return body.mean && is_averaged() ? std::optional(std::invoke(part, *body.mean)) : std::nullopt;
+  }
+
+  [[nodiscard]] Html coefficients(const BodyResult& body, const std::string& name,
+                                  const std::string& column) const {
+    return curve("Drag on " + name, "Cd", column + ".cd", mean_of(body, &BodyLoad::cd)) +
+           curve("Lift on " + name, "Cl", column + ".cl", mean_of(body, &BodyLoad::cl));
+  }
+
+  [[nodiscard]] Html torque(const BodyResult& body) const {
+    return curve("Torque on " + body.name, typeset(units_.torque), torque_column(body),
+                 mean_of(body, component(&BodyLoad::torque, torque_axis(summary_, body))));
+  }
+
+  [[nodiscard]] Html running_mean(const BodyResult& body, const std::string& name,
+                                  const std::string& column) const {
+    if (!body.mean || !is_averaged()) return {};
+    Chart chart{
+        "Running mean of the drag on " + name,
+        {},
+        {"Cd"},
+        {history_.at(column + ".cd").running_mean.series(), level(body.mean->cd, mean_from_, summary_.time)}};
     if (body.mean_error)
       chart.band = Interval{body.mean->cd - body.mean_error->cd, body.mean->cd + body.mean_error->cd};
     return figure(chart, chart.band ? "Dashed: the whole window's mean. Shaded: its 95% confidence interval."
@@ -216,18 +257,20 @@ class Plotter {
 
   [[nodiscard]] Html change() const {
     if (!plan_.schedule.steady) return {};
-    const auto columns = read_columns(folder_ / kConvergenceName, {"change"}, summary_.time, summary_.time);
-    return figure(
-        {"Change of the velocity field",
-         {},
-         {"Relative L2 change", true},
-         {columns.at("change").values.series(), level(*plan_.schedule.steady, 0, summary_.time)}},
-        fmt::format("Over each {} s. Dashed: run.steady, below which the run stops.",
-                    number(static_cast<double>(plan_.schedule.convective_steps) * plan_.units.time)));
+    const auto columns =
+        read_columns(folder_ / kConvergenceName, {"change", "error"}, summary_.time, summary_.time);
+    return figure({"Change of the velocity field",
+                   {},
+                   {"Relative L2 norm", true},
+                   {columns.at("change").values.series("since the last look"),
+                    columns.at("error").values.series("still to come, estimated"),
+                    level(*plan_.schedule.steady, 0, summary_.time)}},
+                  "Dashed: run.steady. The run stops once what is still to come is less.");
   }
 
   const Plan& plan_;
   const Summary& summary_;
+  UnitNames units_{summary_};
   std::filesystem::path folder_;
   double mean_from_;
   std::map<std::string, Column> history_;
@@ -237,7 +280,7 @@ class Plotter {
 
 Charts charts_of(const Plan& plan, const Summary& summary, const std::filesystem::path& folder) {
   const Plotter plotter(plan, summary, folder);
-  return {plotter.forces(), plotter.openings_and_probes(), plotter.convergence()};
+  return {plotter.passage(), plotter.forces(), plotter.openings_and_probes(), plotter.convergence()};
 }
 
 }  // namespace eddyline::report

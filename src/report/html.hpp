@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "output/separators.hpp"
 #include "output/xml.hpp"
 
 namespace eddyline::report {
@@ -71,6 +72,20 @@ inline Html table(const std::vector<Row>& rows, const Row& header = {}) {
 
 inline std::string number(double value, int digits = 4) {
   return std::isfinite(value) ? fmt::format("{:.{}g}", value + 0.0, digits) : "not finite";
+}
+
+/// Up to where whole numbers are easier to read than powers of ten.
+inline std::string large_number(double value) {
+  return value >= 1000 && value < 1e12 ? with_separators(std::llround(value)) : number(value, 3);
+}
+
+/// With the powers of its units raised, as in "m³/s" for "m^3/s".
+inline std::string typeset(std::string text) {
+  for (const auto& [plain, raised] : {std::pair{"^2", "²"}, {"^3", "³"}, {"^4", "⁴"}, {"^5", "⁵"}}) {
+    for (auto at = text.find(plain); at != std::string::npos; at = text.find(plain))
+      text.replace(at, 2, raised);
+  }
+  return text;
 }
 
 /// "²" or "³".

@@ -112,7 +112,8 @@ Html body_of(const Plan& plan, const Summary& summary, const fs::path& path, Res
                                                   : "Openings and probes";
   return heading(plan, summary) + notices(plan, summary) + key_figures(plan, summary) +
          picture_in(folder, last_picture_name(leading)) +
-         section("forces", "Forces", force_table(summary) + charts.forces) +
+         section("passage", summary.permeability ? "Permeability" : "Pressure drop", charts.passage) +
+         section("forces", "Forces", force_table(plan, summary) + charts.forces) +
          section("places", places, opening_and_probe_tables(summary) + charts.openings_and_probes) +
          section("convergence", "Convergence", charts.convergence) +
          section("pictures", "Pictures", animation(folder, leading) + other_pictures(folder, leading)) +

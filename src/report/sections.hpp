@@ -13,12 +13,16 @@ namespace eddyline::report {
 /// The few figures that the run was for.
 Html key_figures(const Plan& plan, const Summary& summary);
 
-Html force_table(const Summary& summary);
+/// Whether a body is a duct through which nothing passes, so that its torque is what counts.
+bool is_tank(const Plan& plan, const Summary& summary, std::size_t body);
+
+Html force_table(const Plan& plan, const Summary& summary);
 Html opening_and_probe_tables(const Summary& summary);
 Html set_up(const Plan& plan, const Summary& summary);
 Html speed(const Plan& plan, const Summary& summary);
 
 struct Charts {
+  Html passage;  ///< The pressure drop and the permeability.
   Html forces;
   Html openings_and_probes;
   Html convergence;

@@ -11,74 +11,23 @@
 namespace eddyline::report {
 namespace {
 
-/// Up to where whole numbers are easier to read than powers of ten.
-std::string large_number(double value) {
-  return value >= 1000 && value < 1e12 ? with_separators(std::llround(value)) : number(value, 3);
-}
-
 std::string components(const Vector& vector, int dimensions, std::string_view between = ", ") {
   std::string text = number(vector[0]);
   for (int axis = 1; axis < dimensions; ++axis) text += std::string(between) + number(vector[axis]);
   return text;
 }
 
-/// A coefficient and its error, if it has one, to the same decimal place.
-std::array<std::string, 2> rounded(const BodyLoad& load, const std::optional<BodyLoad>& error,
-                                   double BodyLoad::* part) {
-  const double doubt = error ? (*error).*part : 0;
-  if (!(doubt > 0 && doubt < 10)) return {number(load.*part), error ? " ± " + number(doubt, 2) : ""};
-  const int decimals = std::min(6, 1 - static_cast<int>(std::floor(std::log10(doubt))));
-  return {fmt::format("{:.{}f}", load.*part, decimals),
-          fmt::format(" ± {:.{}f}", std::max(doubt, 1e-6), decimals)};
-}
-
-std::string with_error(const BodyLoad& load, const std::optional<BodyLoad>& error, double BodyLoad::* part) {
-  const auto [value, doubt] = rounded(load, error, part);
-  return value + doubt;
-}
-
-Html card(const std::string& name, const std::string& value, const std::string& note) {
-  return element("div class=\"card\"",
-                 element("span", name) + element("strong", value) + element("span", note));
-}
-
-Html body_cards(const BodyResult& body) {
-  const auto coefficient = [&](const std::string& name, double BodyLoad::* part) {
-    const auto [value, doubt] = rounded(body.mean.value_or(body.load), body.mean_error, part);
-    return card(name + " of " + body.name, value, body.mean ? "mean" + doubt : "at the last step");
-  };
-  return coefficient("Cd", &BodyLoad::cd) + coefficient("Cl", &BodyLoad::cl) +
-         (body.strouhal ? card("Strouhal number", number(*body.strouhal), "of the side force") : Html());
-}
-
-Html flow_cards(const Plan& plan, const Summary& summary) {
-  Html cards;
-  if (summary.permeability && !summary.bodies.empty()) {
-    cards += card("Permeability", number(*summary.permeability), "m²") +
-             card("Porosity", number(summary.porosity.value_or(1), 3), "of the cells are fluid");
-  }
-  for (const OpeningResult& opening :
-       std::span(summary.openings).first(std::min<std::size_t>(summary.openings.size(), 3))) {
-    cards += card("Flow through " + opening.name, number(std::abs(opening.flow_rate)),
-                  fmt::format("m{}/s {}", power(summary.dimensions), opening.flow_rate < 0 ? "out" : "in"));
-  }
-  if (!cards.empty()) return cards;
-  const auto solid = std::ranges::find(plan.bodies, false, &Body::is_duct);
-  if (solid != plan.bodies.end()) return body_cards(summary.bodies[solid - plan.bodies.begin()]);
-  return card("Kinetic energy", number(summary.kinetic_energy), "J/kg");
-}
-
 std::vector<Row> flow_facts(const Plan& plan) {
   const Units& units = plan.units;
   const Reference& reference = plan.reference;
   std::vector<Row> rows{{"Kinematic viscosity", number(plan.flow.viscosity * units.viscosity()) + " m²/s"},
-                        {"Density", number(units.density) + " kg/m³"},
+                        {"Density", units.has_density ? number(units.density) + " kg/m³" : "not given"},
                         {"Reference velocity", number(reference.velocity) + " m/s"},
                         {"Reference length", number(reference.length) + " m"},
                         {"Reynolds number", large_number(plan.reynolds())}};
-  if (norm(plan.flow.acceleration) > 0)
-    rows.push_back({"Acceleration",
-                    components(units.acceleration() * plan.flow.acceleration, units.dimensions) + " m/s²"});
+  const Vec3 acceleration = units.acceleration() * plan.flow.acceleration + units.hydrostatic_acceleration;
+  if (norm(acceleration) > 0)
+    rows.push_back({"Acceleration", components(acceleration, units.dimensions) + " m/s²"});
   if (plan.bodies.empty()) return rows;
   rows.push_back({plan.bodies.size() > 1 ? "Reference area of the first body" : "Reference area",
                   number(reference.areas.front()) + " m" + power(units.dimensions - 1)});
@@ -160,63 +109,14 @@ Html against_roof(const Plan& plan, const Summary& summary) {
 
 }  // namespace
 
-Html key_figures(const Plan& plan, const Summary& summary) {
-  if (summary.status == Status::diverged) return {};
-  return element(
-      "div class=\"cards\"",
-      flow_cards(plan, summary) +
-          card("Reynolds number", large_number(plan.reynolds()),
-               fmt::format("of {} m/s and {} m", number(plan.reference.velocity),
-                           number(plan.reference.length))) +
-          (summary.mlups > 0 ? card("Speed", large_number(summary.mlups), "million cell updates a second")
-                             : Html()));
-}
-
-Html force_table(const Summary& summary) {
-  if (summary.status == Status::diverged) return {};
-  const int dimensions = summary.dimensions;
-  std::vector<Row> rows;
-  const auto add = [&](const std::string& name, const char* when, const BodyLoad& load,
-                       const std::optional<BodyLoad>& error) {
-    rows.push_back({name, when, with_error(load, error, &BodyLoad::cd),
-                    with_error(load, error, &BodyLoad::cl), components(load.force, dimensions),
-                    dimensions == 3 ? components(load.torque, 3) : number(load.torque[2])});
-  };
-  for (const BodyResult& body : summary.bodies) {
-    if (body.mean) add(body.name, "mean", *body.mean, body.mean_error);
-    add(body.mean ? "" : body.name, "last step", body.load, std::nullopt);
-  }
-  const bool has_errors = !summary.bodies.empty() && summary.bodies.front().mean_error;
-  return table(rows, {"Body", "", "Cd", "Cl", dimensions == 3 ? "Force (N)" : "Force (N/m)",
-                      dimensions == 3 ? "Torque (N m)" : "Torque (N m/m)"}) +
-         remark(has_errors
-                    ? "± is half the width of a mean's 95% confidence interval. It leaves out the errors of "
-                      "the grid, the domain's size and the turbulence model, which are often larger."
-                    : "");
-}
-
-Html opening_and_probe_tables(const Summary& summary) {
-  if (summary.status == Status::diverged) return {};
-  std::vector<Row> openings(summary.openings.size());
-  std::ranges::transform(summary.openings, openings.begin(), [](const OpeningResult& opening) {
-    return Row{opening.name, number(opening.flow_rate), number(opening.pressure, 7)};
-  });
-  std::vector<Row> probes(summary.probes.size());
-  std::ranges::transform(summary.probes, probes.begin(), [&](const ProbeResult& probe) {
-    return Row{probe.name, components(probe.velocity, summary.dimensions), number(probe.pressure, 7)};
-  });
-  return table(openings,
-               {"Opening", "Flow rate in (m" + power(summary.dimensions) + "/s)", "Pressure (Pa)"}) +
-         table(probes, {"Probe", "Velocity (m/s)", "Pressure (Pa)"});
-}
-
 Html set_up(const Plan& plan, const Summary& summary) {
   std::vector<Row> boundaries;
-  for (BoundaryNote& note : describe_boundaries(plan)) {
-    if (const auto caret = note.text.find('^'); caret != std::string::npos)
-      note.text.replace(caret, 2, power(summary.dimensions));
-    boundaries.push_back({note.name, note.text});
-  }
+  for (const BoundaryNote& note : describe_boundaries(plan))
+    boundaries.push_back({note.name, typeset(note.text)});
+  std::vector<Row> choices(summary.choices.size());
+  std::ranges::transform(summary.choices, choices.begin(), [](const ChosenValue& choice) {
+    return Row{choice.key, choice.value + ": " + choice.reason};
+  });
   std::vector<Row> bodies(summary.bodies.size());
   std::ranges::transform(summary.bodies, bodies.begin(), [&](const BodyResult& body) {
     return Row{body.name, number(body.volume) + " m" + power(summary.dimensions) + " of solid cells"};
@@ -224,6 +124,7 @@ Html set_up(const Plan& plan, const Summary& summary) {
   return element("div class=\"pairs\"", titled("Flow", flow_facts(plan)) +
                                             titled("Grid and method", grid_facts(plan, summary)) +
                                             titled("Boundaries", boundaries) + titled("Bodies", bodies)) +
+         titled("Chosen by the program", choices) +
          element("details", element("summary", "The case as it was run") + element("pre", plan.text));
 }
 

@@ -10,6 +10,7 @@ namespace eddyline {
 inline constexpr const char* kHistoryName = "history.csv";
 inline constexpr const char* kConvergenceName = "convergence.csv";
 inline constexpr const char* kReportName = "report.html";
+inline constexpr const char* kTwinCheckpointName = "twin.eddy";
 
 /// What pictures show. The frames of each are SUBJECT_STEP.png.
 inline constexpr const char* kViewSubject = "view_3d";

@@ -46,6 +46,12 @@ struct Row {
     add(prefix + "velocity_", flow.velocity);
     add(prefix + "pressure", flow.pressure);
   }
+  void add(const std::string& name, const BodyLoad& load) {
+    add(name + ".cd", load.cd);
+    add(name + ".cl", load.cl);
+    add(name + ".force_", load.force);
+    add(name + ".torque_", load.torque);
+  }
   void add(const MeanPoint& point) {
     constexpr std::array kPairs{"xx", "yy", "zz", "xy", "yz", "xz"};
     add("mean_", point.mean);
@@ -64,34 +70,32 @@ Row row_at(const Plan& plan, Index step) {
   return row;
 }
 
-Row change_row(const Plan& plan, Index step, double change) {
+Row change_row(const Plan& plan, Index step, double change, std::optional<double> error) {
   Row row = row_at(plan, step);
   row.add("change", change);
+  if (error) row.add("error", *error);
   return row;
 }
 
-Row history_row(const Plan& plan, Index step, const Readings& readings) {
+Row history_row(const Plan& plan, Index step, const Readings& readings, bool with_figures) {
   Row row = row_at(plan, step);
   row.add("kinetic_energy", readings.kinetic_energy);
   row.add("mean_velocity_", readings.mean_velocity);
-  for (std::size_t body = 0; body < readings.bodies.size(); ++body) {
-    const std::string& name = plan.bodies[body].name;
-    const BodyLoad& load = readings.bodies[body];
-    row.add(name + ".cd", load.cd);
-    row.add(name + ".cl", load.cl);
-    row.add(name + ".force_", load.force);
-    row.add(name + ".torque_", load.torque);
+  for (std::size_t body = 0; body < readings.bodies.size(); ++body)
+    row.add(plan.bodies[body].name, readings.bodies[body]);
+  for (const OpeningResult& opening : readings.openings) {
+    const bool is_taken = std::ranges::count(readings.probes, opening.name, &ProbeResult::name) > 0;
+    row.add(opening.name + ".flow_rate", opening.flow_rate);
+    row.add(opening.name + (is_taken ? ".opening_pressure" : ".pressure"), opening.pressure);
   }
-  for (const auto& [name, flow_rate, pressure] : readings.openings) {
-    const bool is_taken =
-        std::ranges::find(readings.probes, name, &ProbeResult::name) != readings.probes.end();
-    row.add(name + ".flow_rate", flow_rate);
-    row.add(name + (is_taken ? ".opening_pressure" : ".pressure"), pressure);
+  for (const ProbeResult& probe : readings.probes) {
+    row.add(probe.name + ".velocity_", probe.velocity);
+    row.add(probe.name + ".pressure", probe.pressure);
   }
-  for (const auto& [name, velocity, pressure] : readings.probes) {
-    row.add(name + ".velocity_", velocity);
-    row.add(name + ".pressure", pressure);
-  }
+  if (!with_figures) return row;
+  if (has_several_solids(plan)) row.add(total_column(plan), *readings.total);
+  if (readings.pressure_drop) row.add("pressure_drop", *readings.pressure_drop);
+  if (readings.permeability) row.add("permeability", *readings.permeability);
   return row;
 }
 
@@ -125,14 +129,23 @@ std::optional<std::string> Recorder::resume(Index step, std::optional<Index> che
   for (FieldSeries& series : extracts_) series.resume(folder_);
   if (!leads_) return std::nullopt;
 
-  if (folder_.names().contains(kConvergenceName) &&
-      !trim_csv(folder_.claim(kConvergenceName), csv_header(change_row(plan_, 0, 0).names),
-                static_cast<double>(step + 1)))
-    folder_.remove(kConvergenceName);
+  // A table that was begun without its last columns goes on without them.
+  const auto trim_changes = [&](std::optional<double> error) {
+    return trim_csv(folder_.claim(kConvergenceName), csv_header(change_row(plan_, 0, 0, error).names),
+                    static_cast<double>(step + 1));
+  };
+  if (folder_.names().contains(kConvergenceName) && !trim_changes(0)) {
+    convergence_has_error_ = !trim_changes(std::nullopt);
+    if (convergence_has_error_) folder_.remove(kConvergenceName);
+  }
   const std::filesystem::path history = folder_.claim(kHistoryName);
-  const std::string header = csv_header(history_row(plan_, step, readings).names);
-  history_has_header_ = trim_csv(history, header, static_cast<double>(step));
-  if (history_has_header_) return std::nullopt;
+  for (const bool with_figures : {true, false}) {
+    const std::string header = csv_header(history_row(plan_, step, readings, with_figures).names);
+    if (!trim_csv(history, header, static_cast<double>(step))) continue;
+    history_has_header_ = true;
+    history_has_figures_ = with_figures;
+    return std::nullopt;
+  }
   if (std::filesystem::is_empty(history)) return "there was no history.csv, so it starts at the checkpoint.";
   std::string name = numbered_name("history_until", step, ".csv");
   while (folder_.names().contains(name)) name.insert(name.size() - 4, "+");
@@ -166,16 +179,19 @@ bool Recorder::write_checkpoint(RunMemory& memory) {
 
 void Recorder::write_history(Index step, const Readings& readings) {
   if (step == history_step_ || !leads_) return;
-  history_->write(history_row(plan_, step, readings).csv(!std::exchange(history_has_header_, true)));
+  history_->write(history_row(plan_, step, readings, history_has_figures_)
+                      .csv(!std::exchange(history_has_header_, true)));
   history_->flush();
   history_step_ = step;
 }
 
-void Recorder::write_change(Index step, double change) {
+void Recorder::write_change(Index step, double change, double error) {
   if (!leads_) return;
   const bool is_new = !folder_.names().contains(kConvergenceName);
   if (!convergence_) convergence_ = File::appending_to(folder_.claim(kConvergenceName));
-  convergence_->write(change_row(plan_, step, change).csv(is_new));
+  convergence_->write(
+      change_row(plan_, step, change, convergence_has_error_ ? std::optional(error) : std::nullopt)
+          .csv(is_new));
   convergence_->flush();
 }
 
@@ -218,11 +234,20 @@ void Recorder::write_summary(const Summary& summary) {
   if (leads_) write_file(folder_.claim("summary.json"), to_json(summary).dump());
 }
 
+std::filesystem::path Recorder::claim_twin_checkpoint() { return folder_.claim(kTwinCheckpointName); }
+
+std::optional<std::filesystem::path> Recorder::twin_checkpoint() {
+  if (!setup_.team.any(folder_.names().contains(kTwinCheckpointName))) return std::nullopt;
+  const std::filesystem::path path = claim_twin_checkpoint();
+  return setup_.team.any(!std::filesystem::exists(path)) ? std::nullopt : std::optional(path);
+}
+
 bool Recorder::is_result_name(const std::string& name) const {
   const auto is_surface = [&](const Body& body) { return surface_file(body) == name; };
   return name == "case-as-run.toml" || name == "summary.json" || name == kHistoryName ||
-         name == kReportName || (plan_.schedule.steady && name == kConvergenceName) ||
-         checkpoint_step(name) || whole_.owns(name) || Album::owns(plan_, name) ||
+         name == kReportName || name == kTwinCheckpointName ||
+         (plan_.schedule.steady && name == kConvergenceName) || checkpoint_step(name) || whole_.owns(name) ||
+         Album::owns(plan_, name) ||
          (plan_.schedule.final_surfaces && name.ends_with(".vtp") &&
           std::ranges::any_of(plan_.bodies, is_surface)) ||
          std::ranges::any_of(extracts_, [&](const FieldSeries& series) { return series.owns(name); }) ||

@@ -40,7 +40,7 @@ class Recorder {
   void write_due_fields(Index step);
 
   /// What the test for a steady flow has found.
-  void write_change(Index step, double change);
+  void write_change(Index step, double change, double error);
 
   /// Pictures with the step in their names, and at the end their animations.
   void write_frames(Index step) { album_.write_frames(step); }
@@ -54,6 +54,10 @@ class Recorder {
   void write_final_state(Index step, std::optional<Index> mean_from);
 
   void write_summary(const Summary& summary);
+
+  /// Where the twin's checkpoint goes, and where it is if the folder has one.
+  std::filesystem::path claim_twin_checkpoint();
+  [[nodiscard]] std::optional<std::filesystem::path> twin_checkpoint();
 
  private:
   [[nodiscard]] bool is_result_name(const std::string& name) const;
@@ -71,6 +75,8 @@ class Recorder {
   std::optional<File> history_;
   std::optional<File> convergence_;
   bool history_has_header_ = false;
+  bool history_has_figures_ = true;  ///< Whether it ends with the total, pressure drop and permeability.
+  bool convergence_has_error_ = true;
   Index history_step_ = -1;
   std::optional<Index> checkpoint_step_;  ///< The latest.
   // Last, so that their jobs end before the folder is unlocked.

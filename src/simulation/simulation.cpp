@@ -4,10 +4,13 @@
 #include <cmath>
 #include <limits>
 
+#include "backends/memory.hpp"
 #include "backends/split/split_solver.hpp"
+#include "output/scratch_folder.hpp"
 #include "simulation/checkpoints/checkpoint.hpp"
 #include "simulation/fields.hpp"
 #include "simulation/flow_summary.hpp"
+#include "simulation/grid_error.hpp"
 #include "simulation/initial_state.hpp"
 #include "simulation/readings.hpp"
 #include "simulation/recorder.hpp"
@@ -52,22 +55,25 @@ class Simulation::State {
     memory_.initial_excess_mass = solver_->totals().excess_mass;
     observe(nullptr);
     if (is_over()) wind_up();
+    setup_seconds_ = seconds_since(started_);
   }
 
   void resume(const fs::path& folder) {
-    late_warnings_ = load_checkpoint(folder, setup_, *solver_, memory_);
+    late_warnings_ = load_checkpoint(folder, setup_, solver(), memory_);
     own_ = {absolute_path(folder), step_};
-    first_step_ = step_;
-    loop_seconds_ = 0;
-    stretch_ = 1;
-    status_ = has_settled() ? Status::steady : Status::running;
-    if (is_averaging() && memory_.loads.bodies.empty()) memory_.loads.add(plan_, step_, solver_->loads());
-    if (memory_.field_samples == 0 && is_due(step_, schedule_.sample_every)) sample_fields();
-    if (is_over()) wind_up();
+    go_on_from_checkpoint();
   }
 
+  bool resume_file(const fs::path& file) {
+    late_warnings_ = load_checkpoint_file(file, setup_, solver(), memory_);
+    go_on_from_checkpoint();
+    return late_warnings_.empty();
+  }
+
+  void save_file(const fs::path& file) { save_checkpoint(file, setup_, solver(), memory_); }
+
   void save(const fs::path& folder, bool overwrite) {
-    if (status_ == Status::diverged || !Watchdog::is_sound(solver_->totals()))
+    if (status_ == Status::diverged || !Watchdog::is_sound(solver().totals()))
       throw InputError("the flow has diverged, so there is nothing to resume from; save it earlier");
     const auto recorder = recorder_.lock();
     if (recorder && is_own(folder)) return keep_checkpoint(recorder.get());
@@ -84,6 +90,7 @@ class Simulation::State {
     started_ = options.started.value_or(started_);
     if (!options.folder) {
       march(schedule_.steps, nullptr, options);
+      estimate_grid_error(summary(), nullptr, options);
       return summary();
     }
     const bool goes_on = is_own(*options.folder);
@@ -99,17 +106,25 @@ class Simulation::State {
     if (!goes_on || is_due(step_, schedule_.history_every)) recorder.write_history(step_, readings());
     write_due_files(recorder);
     march(schedule_.steps, &recorder, options);
-    return conclude(recorder);
+    return conclude(recorder, options);
   }
 
   [[nodiscard]] Summary summary() const {
     Summary summary;
     describe_run(summary);
-    describe_flow(setup_, *solver_, memory_, summary);
+    describe_flow(setup_, instruments_, solver(), memory_, summary);
+    if (twin_) describe_grid_error(plan_, *twin_, summary);
+    if (twin_was_interrupted_) summary.status = Status::interrupted;
     return summary;
   }
 
-  [[nodiscard]] Fields fields() const { return {setup_, *solver_, memory_.field_samples}; }
+  [[nodiscard]] std::vector<BodyLoad> loads() const {
+    return instruments_.read_loads(solver(), memory_.before);
+  }
+
+  [[nodiscard]] Fields fields() const { return {setup_, solver(), memory_.field_samples}; }
+
+  [[nodiscard]] const Setup& setup() const { return setup_; }
 
   [[nodiscard]] Progress progress() const {
     const double seconds_left =
@@ -134,37 +149,82 @@ class Simulation::State {
     return is_own(folder) ? adopt : overwrite ? remove : refuse;
   }
 
+  [[nodiscard]] Solver& solver() const {
+    if (!solver_) throw Error("the flow cannot be read while its twin has the device's memory");
+    return *solver_;
+  }
+
+  void go_on_from_checkpoint() {
+    first_step_ = step_;
+    loop_seconds_ = 0;
+    stretch_ = 1;
+    twin_.reset();
+    watchdog_.start_at(step_, solver_->totals());
+    status_ = has_settled() ? Status::steady : Status::running;
+    const auto& [loads, flow] = memory_.averages;
+    if (is_averaging() && (loads.means.signals.empty() || flow.signals.empty())) {
+      RunAverages fresh;
+      fresh.add(plan_, step_, readings());
+      if (loads.means.signals.empty()) memory_.averages.loads = fresh.loads;
+      if (flow.signals.empty()) memory_.averages.flow = fresh.flow;
+    }
+    if (memory_.field_samples == 0 && is_due(step_, schedule_.sample_every)) sample_fields();
+    if (is_over()) wind_up();
+  }
+
   void march(Index last_step, Recorder* recorder, const RunOptions& options) {
     if (status_ == Status::interrupted) status_ = Status::running;
+    bool is_stopping = false;
     while (status_ == Status::running && step_ < last_step) {
       const auto start = Clock::now();
       const Index event = next_event();
-      const Index stop = std::min({event, last_step, next_multiple(schedule_.checkpoint_every),
-                                   next_multiple(options.call_every), step_ + stretch_});
-      solver_->advance(stop - step_);
-      step_ = stop;
+      const Index reading =
+          std::min({next_reading(recorder != nullptr), is_stopping ? step_ + 1 : last_step,
+                    next_multiple(schedule_.checkpoint_every), next_multiple(options.call_every)});
+      const Index stop = std::min({event, reading, step_ + stretch_});
+      advance_to(stop, stop == reading);
       if (step_ == event) observe(recorder);
       if (!is_over() && is_due(step_, schedule_.checkpoint_every)) keep_checkpoint(recorder);
       loop_seconds_ += seconds_since(start);
-      const bool go_on = (!options.keep_going || options.keep_going(progress())) && has_time(options);
+      const bool go_on =
+          !is_stopping && (!options.keep_going || options.keep_going(progress())) && has_time(options);
       // Ranks have their own clocks and signals, so they agree on how far to go next, and zero is a stop.
       const Index stretch = setup_.team.least(go_on ? steps_in(kResponseSeconds) : 0);
       stretch_ = std::max<Index>(stretch, 1);
-      if (stretch == 0 && !is_over()) status_ = Status::interrupted;
+      is_stopping = stretch == 0;
+      if (is_stopping && stop == reading && !is_over()) status_ = Status::interrupted;
       if (status_ == Status::interrupted || (is_over() && schedule_.checkpoint_every > 0))
         keep_checkpoint(recorder);
       if (is_over()) wind_up();
     }
   }
 
+  /// Readings are means of two steps, so where there will be one, the step before is read on the way.
+  void advance_to(Index stop, bool will_read) {
+    memory_.before = {};
+    if (will_read) {
+      if (stop - 1 > step_) solver_->advance(stop - 1 - step_);
+      step_ = stop - 1;
+      memory_.before = instruments_.sample(*solver_, step_);
+    }
+    solver_->advance(stop - step_);
+    step_ = stop;
+  }
+
   /// Events depend on the case and the flow alone: not on the clock, on checkpoints or on where the run ends.
   /// So a run's results can be repeated, whole or in parts.
   [[nodiscard]] Index next_event() const {
-    Index next = watchdog_.next_step();
-    for (const Index every :
-         {schedule_.history_every, schedule_.fields_every, schedule_.images_every, steady_every()})
+    Index next = std::min(watchdog_.next_step(), next_reading(true));
+    for (const Index every : {schedule_.fields_every, schedule_.images_every})
       next = std::min(next, next_multiple(every));
     for (const Extract& extract : plan_.extracts) next = std::min(next, next_multiple(extract.every));
+    return next;
+  }
+
+  /// The next event that takes readings, or may end the run.
+  [[nodiscard]] Index next_reading(bool writes_history) const {
+    Index next = next_multiple(steady_every());
+    if (writes_history || is_averaging()) next = std::min(next, next_multiple(schedule_.history_every));
     if (is_averaging()) next = std::min(next, next_multiple(schedule_.sample_every));
     if (schedule_.average_from > step_) next = std::min(next, *schedule_.average_from);
     return next;
@@ -177,32 +237,79 @@ class Simulation::State {
   void observe(Recorder* recorder) {
     const Totals totals = solver_->totals();
     if (!inspect(totals)) return;
-    if (is_due(step_, steady_every())) {
-      memory_.last_change = memory_.steady_test->relative_change(*solver_);
-      if (recorder) recorder->write_change(step_, memory_.last_change);
-    }
-    if (has_settled()) status_ = Status::steady;
-    const bool in_history = recorder != nullptr && is_due(step_, schedule_.history_every);
-    if (in_history || is_averaging()) {
-      const auto loads = solver_->loads();
-      if (is_averaging()) memory_.loads.add(plan_, step_, loads);
-      if (in_history) recorder->write_history(step_, take_readings(setup_, *solver_, totals, loads));
+    if (is_due(step_, steady_every())) test_steadiness(recorder);
+    const bool is_row = is_due(step_, schedule_.history_every);
+    const bool in_history = recorder != nullptr && is_row;
+    const bool in_averages = is_averaging() && (is_row || is_due(step_, schedule_.sample_every) ||
+                                                step_ == schedule_.average_from);
+    if (in_history || in_averages) {
+      const Readings now = instruments_.read(*solver_, step_, totals, memory_.before);
+      if (in_averages) memory_.averages.add(plan_, step_, now);
+      if (in_history) recorder->write_history(step_, now);
     }
     if (is_due(step_, schedule_.sample_every)) sample_fields();
     if (recorder) write_due_files(*recorder);
+  }
+
+  void test_steadiness(Recorder* recorder) {
+    FieldChange change = memory_.steady_test->compare(*solver_, step_);
+    // The flow in a sealed sample comes to rest, and so gives no scale of its own.
+    if (instruments_.sample_is_sealed()) change.scale = plan_.flow.velocity_scale * std::sqrt(cells_);
+    memory_.settling.add(change);
+    if (recorder) recorder->write_change(step_, change.relative(), memory_.settling.remaining_error(plan_));
+    if (has_settled()) status_ = Status::steady;
   }
 
   /// What is done at a run's end alone. Its checkpoint comes first, so that a longer run finds no trace of
   /// it.
   void wind_up() {
     if (status_ == Status::diverged) return;
-    if (memory_.watch.sound_step != step_) {
-      if (!inspect(solver_->totals())) return;
-      if (is_averaging() && memory_.loads.last_step != step_)
-        memory_.loads.add(plan_, step_, solver_->loads());
-    }
+    if (memory_.watch.sound_step != step_ && !inspect(solver_->totals())) return;
     if (memory_.field_samples == 0) sample_fields();
     if (status_ == Status::running) status_ = Status::finished;
+  }
+
+  /// The twin comes last, so that a run that is stopped or diverges has lost no time to it.
+  void estimate_grid_error(const Summary& ended, Recorder* recorder, const RunOptions& options) {
+    Summary result = ended;
+    result.status = status_;
+    if (twin_ || !wants_grid_error(plan_, result)) return;
+    const auto keep_going = [&](const Progress& twin) {
+      Progress now = progress();
+      now.twin_done = static_cast<double>(twin.step) / static_cast<double>(twin.last_step);
+      now.seconds_left = twin.seconds_left;
+      return (!options.keep_going || options.keep_going(now)) && has_time(options);
+    };
+    TwinOptions twin{solver_->totals().max_speed, std::nullopt, {}, keep_going};
+    if (recorder) {
+      twin.earlier_checkpoint = recorder->twin_checkpoint();
+      twin.checkpoint = [&] { return recorder->claim_twin_checkpoint(); };
+    }
+    // Its setup cannot be interrupted, and takes no longer than this run's did.
+    const bool is_late = step_ > first_step_ && !has_time(options, setup_seconds_);
+    if (!setup_.team.any(is_late)) {
+      with_room_for_twin(recorder, [&] { twin_ = run_twin(setup_, result, twin); });
+    }
+    twin_was_interrupted_ = !twin_;
+    if (twin_was_interrupted_) keep_checkpoint(recorder);
+  }
+
+  /// Where the device cannot hold both, this flow waits in a checkpoint. The recorder reads it no more.
+  void with_room_for_twin(Recorder* recorder, const std::function<void()>& run) {
+    const Device device = setup_.backend.device();
+    // Twice the share of its cells allows for its surfaces, and for a ratio under two.
+    const double share = 2 / std::pow(2, plan_.flow.grid.dimensions) / setup_.team.size();
+    const double needed =
+        memory_of_neighbours(device, setup_.team, share * static_cast<double>(solver_->memory_bytes()));
+    if (!setup_.team.any(needed > static_cast<double>(device.free_bytes))) return run();
+    std::optional<ScratchFolder> scratch;
+    const fs::path file = (recorder ? own_->path : scratch.emplace().path()) / checkpoint_name(step_);
+    recorder ? keep_checkpoint(recorder) : save_file(file);
+    solver_.reset();
+    run();
+    solver_ = make_split_solver(setup_.backend, setup_.block, setup_.geometry);
+    load_checkpoint_file(file, setup_, *solver_, memory_);
+    wind_up();
   }
 
   /// Returns whether the flow is sound.
@@ -234,21 +341,30 @@ class Simulation::State {
   }
 
   /// Whether there would still be time to stop after another stretch of steps.
-  [[nodiscard]] bool has_time(const RunOptions& options) const {
+  [[nodiscard]] bool has_time(const RunOptions& options, double more_seconds = 0) const {
     if (!options.deadline) return true;
     const double writing =
         checkpoint_seconds_ ? 3 * *checkpoint_seconds_ : checkpoint_bytes(setup_) / kSlowDiskBytesASecond;
-    const double stretch = static_cast<double>(steps_in(kResponseSeconds)) / steps_a_second();
-    return -seconds_since(*options.deadline) > writing + stretch + kSpareSeconds;
+    const double stretch = loop_seconds_ > 0
+                               ? static_cast<double>(steps_in(kResponseSeconds)) / steps_a_second()
+                               : kResponseSeconds;
+    return -seconds_since(*options.deadline) > writing + stretch + more_seconds + kSpareSeconds;
   }
 
   [[nodiscard]] bool is_over() const {
-    return step_ >= schedule_.steps || status_ == Status::steady || status_ == Status::diverged;
+    return step_ >= schedule_.steps || status_ == Status::steady || status_ == Status::diverged ||
+           has_stalled();
+  }
+
+  /// A run with no end of its own would gain nothing from going on until it gives up.
+  [[nodiscard]] bool has_stalled() const {
+    return schedule_.is_open_ended && is_due(step_, steady_every()) &&
+           memory_.settling.is_at_round_off(plan_) && forcing_has_settled(plan_, step_);
   }
 
   [[nodiscard]] bool has_settled() const {
-    return is_due(step_, steady_every()) && memory_.last_change < *schedule_.steady &&
-           step_ > plan_.flow.ramp_steps;
+    return is_due(step_, steady_every()) && memory_.settling.remaining_error(plan_) < *schedule_.steady &&
+           forcing_has_settled(plan_, step_);
   }
 
   void write_due_files(Recorder& recorder) const {
@@ -257,7 +373,7 @@ class Simulation::State {
     if (is_due(step_, schedule_.images_every)) recorder.write_frames(step_);
   }
 
-  Summary conclude(Recorder& recorder) {
+  Summary conclude(Recorder& recorder, const RunOptions& options) {
     Summary result = summary();
     // The summary goes first, so that a disk too full for the fields does not cost the forces as well.
     recorder.write_summary(result);
@@ -267,6 +383,8 @@ class Simulation::State {
                                  fields().has_mean() ? std::optional(memory_.fields_from) : std::nullopt);
     recorder.write_animations();
     recorder.finish();
+    estimate_grid_error(result, &recorder, options);
+    if (twin_ || twin_was_interrupted_) result = summary();
     setup_.team.meet();
     result.wall_seconds = seconds_since(started_);
     recorder.write_summary(result);
@@ -286,7 +404,11 @@ class Simulation::State {
     summary.ranks = setup_.team.size();
     summary.mlups = mlups();
     summary.wall_seconds = seconds_since(started_);
-    summary.bytes_per_cell = static_cast<double>(solver_->memory_bytes()) / cells_;
+    for (const auto& choice : plan_.choices)
+      summary.choices.push_back({choice.key, choice.value, choice.reason});
+    if (const double error = memory_.settling.remaining_error(plan_); std::isfinite(error))
+      summary.steady_error = error;
+    summary.bytes_per_cell = static_cast<double>(solver().memory_bytes()) / cells_;
     summary.compact_memory = setup_.compact_memory;
     summary.state_hash = solver_->state_hash();
     solver_->add_to(summary);
@@ -297,11 +419,8 @@ class Simulation::State {
     all.insert(all.end(), late_warnings_.begin(), late_warnings_.end());
     if (status_ == Status::diverged) return all;
     if (const auto warning = watchdog_.warning()) all.push_back(*warning);
-    if (status_ == Status::finished && schedule_.steady) {
-      all.emplace_back(
-          "the run reached its end before the flow met run.steady. Run for longer, or remove it if the flow "
-          "is unsteady.");
-    }
+    if (status_ == Status::finished && schedule_.steady)
+      all.push_back(unsettled_warning(plan_, memory_.settling));
     if (status_ == Status::steady && plan_.flow.average_fields && memory_.field_samples == 0) {
       all.emplace_back(
           "the flow met run.steady before run.average_from, so there are no mean fields. Use the last ones.");
@@ -310,12 +429,12 @@ class Simulation::State {
   }
 
   [[nodiscard]] Readings readings() const {
-    return take_readings(setup_, *solver_, solver_->totals(), solver_->loads());
+    return instruments_.read(*solver_, step_, solver_->totals(), memory_.before);
   }
   [[nodiscard]] bool is_averaging() const {
     return schedule_.average_from && step_ >= *schedule_.average_from;
   }
-  [[nodiscard]] Index steady_every() const { return schedule_.steady ? schedule_.convective_steps : 0; }
+  [[nodiscard]] Index steady_every() const { return schedule_.steady ? steady_interval(plan_, step_) : 0; }
   [[nodiscard]] double time() const { return static_cast<double>(step_) * plan_.units.time; }
   [[nodiscard]] double steps_a_second() const {
     return loop_seconds_ > 0 ? static_cast<double>(step_ - first_step_) / loop_seconds_ : 0;
@@ -331,6 +450,7 @@ class Simulation::State {
   const Plan& plan_ = setup_.plan;
   const Schedule& schedule_ = plan_.schedule;
   double cells_ = static_cast<double>(plan_.flow.grid.size());
+  Instruments instruments_{setup_};
   std::unique_ptr<Solver> solver_;
   RunMemory memory_;
   Index& step_ = memory_.step;
@@ -339,6 +459,9 @@ class Simulation::State {
   std::weak_ptr<Recorder>
       recorder_;  ///< Of the run that is under way, whose caller may ask for a checkpoint.
   std::vector<std::string> late_warnings_;  ///< From after the setup.
+  std::optional<Twin> twin_;
+  bool twin_was_interrupted_ = false;
+  double setup_seconds_ = 0;
   Index first_step_ = 0;
   std::optional<double> checkpoint_seconds_;
   Status status_ = Status::running;
@@ -354,7 +477,16 @@ Simulation::Simulation(Simulation&&) noexcept = default;
 Simulation& Simulation::operator=(Simulation&&) noexcept = default;
 Simulation::~Simulation() = default;
 
-void Simulation::resume(const std::filesystem::path& folder) { state_->resume(folder); }
+void Simulation::resume(const std::filesystem::path& folder) {
+  if (const auto kept = case_as_checkpointed(flow_case(), folder)) {
+    const Backend& backend = state_->setup().backend;
+    Team& team = state_->setup().team;
+    state_.reset();  // The device may not hold both.
+    state_ = std::make_unique<State>(*kept, backend.name(), team);
+  }
+  state_->resume(folder);
+}
+const Case& Simulation::flow_case() const { return state_->setup().owner; }
 void Simulation::save(const std::filesystem::path& folder, bool overwrite) {
   state_->save(folder, overwrite);
 }
@@ -363,6 +495,9 @@ Status Simulation::step(std::int64_t steps, const std::function<bool(const Progr
 }
 Summary Simulation::run(const RunOptions& options) { return state_->run(options); }
 Summary Simulation::summary() const { return state_->summary(); }
+std::vector<BodyLoad> Simulation::loads() const { return state_->loads(); }
+void Simulation::save_file(const std::filesystem::path& file) { state_->save_file(file); }
+bool Simulation::resume_file(const std::filesystem::path& file) { return state_->resume_file(file); }
 Progress Simulation::progress() const { return state_->progress(); }
 Fields Simulation::fields() const { return state_->fields(); }
 

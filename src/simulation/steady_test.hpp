@@ -5,6 +5,7 @@
 
 #include "backends/solver.hpp"
 #include "core/flow.hpp"
+#include "simulation/settling.hpp"
 
 namespace eddyline {
 
@@ -15,15 +16,15 @@ class SteadyTest {
 
   static double bytes_needed(const Flow& flow, const Box& owned);
 
-  /// The L2 norm of the change since the last call, or since rest, over that of the velocity.
-  /// It is infinite for a fluid at rest, which may yet be set moving.
-  double relative_change(Solver& solver);
+  /// Since the last call, or since rest.
+  FieldChange compare(Solver& solver, Index step);
 
   /// The velocities that the next call will compare with, for a slab of the rank's cells.
   void read(const Box& box, std::span<double> velocities) const;
   void write(const Box& box, std::span<const double> velocities);
 
  private:
+  Grid grid_;
   int dimensions_;
   Box owned_;
   Team* team_;

@@ -15,6 +15,9 @@ using physics::kSoundSpeed;
 constexpr double kLeastDensity = 0.5;
 constexpr double kGreatestDensity = 2;
 constexpr double kTolerableDensityVariation = 0.05;
+constexpr double kGreatestMassChange = 0.1;
+/// The share of the reference velocity that round-off may stir up in a fluid at rest, with room to spare.
+constexpr double kNoise = 0.02;
 
 /// What is out of range, if anything.
 std::optional<std::string> symptom(const Totals& totals) {
@@ -36,10 +39,45 @@ std::optional<std::string> symptom(const Totals& totals) {
 
 }  // namespace
 
+bool is_closed(const Flow& flow) {
+  return flow.openings.empty() && std::ranges::none_of(flow.faces, [](const Face& face) {
+           return face.kind == FaceKind::velocity || holds_pressure(face.kind);
+         });
+}
+
 bool Watchdog::is_sound(const Totals& totals) { return !symptom(totals); }
 
+void Watchdog::start_at(Index step, const Totals& totals) {
+  start_step_ = step;
+  start_ = totals;
+}
+
+// A closed flow can grow for long before any cell is out of range. But it keeps its mass, and its root mean
+// square speed can only come from its start, from its walls, or from the acceleration, as in free fall.
+std::optional<std::string> Watchdog::broken_balance(Index step, const Totals& totals) const {
+  const Flow& flow = plan_.flow;
+  if (!is_closed(flow)) return std::nullopt;
+  const double cells = flow.grid.volume();
+  const double gained = (totals.excess_mass - start_.excess_mass) / cells;
+  if (std::abs(gained) > kGreatestMassChange)
+    return fmt::format("its mass has changed by {:+.0f}%", 100 * gained);
+
+  const auto speed_of = [&](const Totals& of) { return std::sqrt(2 * of.kinetic_energy / cells); };
+  const bool walls_move = std::ranges::any_of(flow.faces, [](const Face& face) {
+    return std::ranges::any_of(face.velocity, [](const Expression& part) { return part.constant() != 0; });
+  });
+  const double explained =
+      speed_of(start_) + kSoundSpeed * (start_.max_excess_density - start_.min_excess_density) +
+      norm(flow.acceleration) * static_cast<double>(step - start_step_) +
+      (walls_move ? std::max(flow.largest_speed, flow.velocity_scale) : kNoise * flow.velocity_scale);
+  if (speed_of(totals) <= 2 * explained) return std::nullopt;
+  return "it has more energy than its start, its walls and its acceleration can have given it";
+}
+
 void Watchdog::inspect(Index step, const Totals& totals) {
-  const auto wrong = symptom(totals);
+  if (step == 0) start_at(step, totals);
+  auto wrong = symptom(totals);
+  if (!wrong) wrong = broken_balance(step, totals);
   if (!wrong) {
     memory_ = {step, totals.max_speed, totals.fastest_cell,
                std::max(memory_.density_variation, totals.max_excess_density - totals.min_excess_density)};

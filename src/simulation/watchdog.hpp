@@ -8,6 +8,9 @@
 
 namespace eddyline {
 
+/// Whether no fluid enters or leaves.
+bool is_closed(const Flow& flow);
+
 /// Watches a run's totals for divergence, and for density variations that spoil the answer.
 class Watchdog {
  public:
@@ -23,6 +26,9 @@ class Watchdog {
 
   [[nodiscard]] static bool is_sound(const Totals& totals);
 
+  /// Takes the flow from which a resumed run goes on, as inspect() does that of step 0.
+  void start_at(Index step, const Totals& totals);
+
   /// Takes the totals at a step. Throws InputError if they are out of range already at step 0.
   void inspect(Index step, const Totals& totals);
 
@@ -35,11 +41,14 @@ class Watchdog {
   [[nodiscard]] std::optional<std::string> warning() const;
 
  private:
+  [[nodiscard]] std::optional<std::string> broken_balance(Index step, const Totals& totals) const;
   [[nodiscard]] std::string place(const Totals& totals) const;
   [[nodiscard]] std::string advice(const Totals& totals) const;
 
   const Plan& plan_;
   Memory& memory_;
+  Index start_step_ = 0;
+  Totals start_;
   std::string divergence_;
 };
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <numbers>
 
+#include "simulation/figures.hpp"
+
 namespace eddyline::validation {
 namespace {
 
@@ -44,6 +46,39 @@ Signal column_of(const Check& check, const Ended& ended) {
   return signal;
 }
 
+/// All that a run says of a figure's error, if that includes the grid's.
+std::optional<double> stated_error(const Figure& figure) {
+  return figure.grid_error ? std::optional(*figure.grid_error + figure.mean_error.value_or(0)) : std::nullopt;
+}
+
+/// The same for a column's mean or steady value. The references of bodies in a stream are for an unbounded
+/// one, so blockage counts too.
+std::optional<double> stated_error(const Summary& summary, const std::string& column) {
+  for (const BodyResult& body : summary.bodies) {
+    if (column != body.name + ".cd") continue;
+    const auto error = stated_error(figure_of(summary, body, &BodyLoad::cd));
+    const Blockage blockage = summary.blockage.value_or(Blockage());
+    return error ? std::optional(*error + blockage.cd_from_sides + blockage.cd_from_inlet) : std::nullopt;
+  }
+  for (const ProbeResult& probe : summary.probes) {
+    if (column == probe.name + ".pressure")
+      return stated_error(figure_of(summary, probe, &ProbeValues::pressure));
+  }
+  return std::nullopt;
+}
+
+std::optional<double> stated_error(const Summary& summary, const Check& check, double reference) {
+  const auto first = stated_error(summary, check.column);
+  const auto second = check.minus.empty() ? 0 : stated_error(summary, check.minus);
+  return first && second ? std::optional((*first + *second) / std::abs(reference)) : std::nullopt;
+}
+
+/// Of a figure that goes with that power of the permeability, or of a channel's bulk velocity.
+std::optional<double> stated_by_permeability(const Summary& summary, double power = 1) {
+  const auto error = summary.permeability ? stated_error(permeability_of(summary)) : std::nullopt;
+  return error ? std::optional(power * *error / *summary.permeability) : std::nullopt;
+}
+
 /// What is asked of a column of the history, over its settled part.
 struct Question {
   const Ended& ended;
@@ -76,7 +111,8 @@ double mean_between_lift_crests(const Question& question) {
   return sum / static_cast<double>(crests.size() - 1);
 }
 
-template <double (*Statistic)(const Question&)>
+/// A run states errors for its means and its steady values, and not for the crests of a swing.
+template <double (*Statistic)(const Question&), bool IsStated = true>
 Comparison compare_column(const Check& check, Sweep sweep) {
   const std::string label = check.minus.empty() ? check.column : check.column + " - " + check.minus;
   Chart chart{.title = check.quantity, .x = {"time (s)"}, .y = {label}};
@@ -86,6 +122,7 @@ Comparison compare_column(const Check& check, Sweep sweep) {
     const std::string cells = sweep.size() > 1 ? describe_cells(ended) : "";
     const double reference = reference_for(check, findings.size());
     findings.push_back({Statistic({ended, signal, reference}), reference, cells});
+    if (IsStated) findings.back().stated = stated_error(ended.summary, check, reference);
     chart.series.push_back({cells.empty() ? kMeasured : cells, signal.times, signal.values});
   }
   const Finding worst = worst_of(findings, Gauge::relative);
@@ -97,16 +134,10 @@ Comparison compare_column(const Check& check, Sweep sweep) {
   return {worst, chart};
 }
 
-/// A mean is noted with its cell size, and that of a drag coefficient with its error bar too.
+/// A mean is noted with its cell size.
 Comparison compare_mean(const Check& check, Sweep sweep) {
   Comparison comparison = compare_column<mean_value>(check, sweep);
-  if (sweep.size() > 1) return comparison;
-  std::string& note = comparison.finding.note;
-  for (const BodyResult& body : sweep.front().summary.bodies) {
-    if (body.mean_error && check.column == body.name + ".cd" && check.minus.empty())
-      note = fmt::format("± {:.2g}, ", body.mean_error->cd);
-  }
-  note += describe_cells(sweep.front());
+  if (sweep.size() == 1) comparison.finding.note = describe_cells(sweep.front());
   return comparison;
 }
 
@@ -150,8 +181,8 @@ Comparison compare_array_drag(const Check& check, Sweep sweep) {
     const double volume = static_cast<double>(plan.flow.grid.size()) * plan.units.volume();
     const double fraction = 4 * pi / 3 * std::pow(radius, 3) / volume;
     findings.push_back({volume / (6 * pi * radius * ended.summary.permeability.value_or(NAN)),
-                        reference_for(check, findings.size()),
-                        fmt::format("solid fraction {:.4g}", fraction)});
+                        reference_for(check, findings.size()), fmt::format("solid fraction {:.4g}", fraction),
+                        stated_by_permeability(ended.summary)});
     errors.x.push_back(fraction);
     errors.y.push_back(100 * findings.back().error(Gauge::relative));
   }
@@ -192,7 +223,8 @@ Chart profile_chart(const Ended& ended, const ChannelFlow& channel, const Series
 
 Comparison compare_bulk_velocity(const Check& check, Sweep sweep) {
   const ChannelFlow channel(sweep.front());
-  return {{channel.bulk_in_wall_units(), check.reference[0], channel.note()},
+  return {{channel.bulk_in_wall_units(), check.reference[0], channel.note(),
+           stated_by_permeability(sweep.front().summary)},
           profile_chart(sweep.front(), channel, {"published", check.at, check.published, Mark::rings, true})};
 }
 
@@ -202,7 +234,8 @@ Comparison compare_dean_friction(const Check&, Sweep sweep) {
   const double reynolds = 2 * channel.wall_reynolds * channel.bulk_in_wall_units();
   Series log_law{"ln(y+)/0.41 + 5.2", {30, channel.wall_reynolds}, {}, Mark::dashes, true};
   for (const double height : log_law.x) log_law.y.push_back(std::log(height) / 0.41 + 5.2);
-  return {{2 / std::pow(channel.bulk_in_wall_units(), 2), 0.073 * std::pow(reynolds, -0.25), channel.note()},
+  return {{2 / std::pow(channel.bulk_in_wall_units(), 2), 0.073 * std::pow(reynolds, -0.25), channel.note(),
+           stated_by_permeability(sweep.front().summary, 2)},
           profile_chart(sweep.front(), channel, log_law)};
 }
 
@@ -213,9 +246,12 @@ std::span<const Measure> measures() {
   static const std::vector<Measure> all{
       {"last", {"column", "reference"}, relative, compare_column<last_value>},
       {"mean", {"column", "reference"}, relative, compare_mean},
-      {"crest", {"column", "reference"}, relative, compare_column<highest_crest>},
+      {"crest", {"column", "reference"}, relative, compare_column<highest_crest, false>},
       {"steady", {"column", "reference"}, relative, compare_column<farthest_value>},
-      {"between_lift_crests", {"column", "reference"}, relative, compare_column<mean_between_lift_crests>},
+      {"between_lift_crests",
+       {"column", "reference"},
+       relative,
+       compare_column<mean_between_lift_crests, false>},
       {"strouhal", {"reference"}, relative, compare_strouhal},
       {"dissipation", {"reference", "at", "published"}, relative, compare_dissipation},
       {"array_drag", {"reference"}, relative, compare_array_drag},

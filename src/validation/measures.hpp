@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -35,7 +36,9 @@ enum class Gauge : std::uint8_t {
 struct Finding {
   double measured = NAN;
   double reference = NAN;
-  std::string note{};  ///< Where it was found, if it is the worst of several; or its error bar.
+  std::string note{};  ///< Where it was found, if it is the worst of several; or its cell size.
+  /// The error that the run itself gave for this figure, from all sources, over the reference.
+  std::optional<double> stated{};
 
   [[nodiscard]] double error(Gauge gauge) const {
     return gauge == Gauge::relative ? measured / reference - 1 : measured - reference;

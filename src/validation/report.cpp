@@ -42,12 +42,19 @@ std::string describe_allowed(const Check& check) {
   return fmt::format("{}{:g}", aim, gauge == Gauge::at_least ? -check.within : check.within);
 }
 
-/// Measured, reference, error, allowed and verdict.
+std::string describe_stated(const Finding& finding) {
+  return finding.stated ? fmt::format("{:.2f}%", 100 * *finding.stated) : "-";
+}
+
+/// Measured, reference, error, stated error, allowed error and verdict.
 std::vector<std::string> figures_of(const Result& result, std::size_t index) {
   const Check& check = result.job.benchmark->checks[index];
   const Finding& finding = result.findings[index];
-  return {describe_figure(finding.measured), describe_figure(finding.reference),
-          describe_error(finding, check.measure->gauge), describe_allowed(check),
+  return {describe_figure(finding.measured),
+          describe_figure(finding.reference),
+          describe_error(finding, check.measure->gauge),
+          describe_stated(finding),
+          describe_allowed(check),
           std::string(result.divergence.empty() ? name_of(result.verdict(index)) : "diverged")};
 }
 
@@ -88,7 +95,7 @@ std::string kept_row(std::string_view tables, const Job& job, const Check& check
   const std::size_t at = tables.find(start);
   if (at != std::string_view::npos)
     return std::string(tables.substr(at, tables.find_first_of("\r\n", at) - at));
-  return fmt::format("{} - | {} | - | {} | not yet measured | | |", start,
+  return fmt::format("{} - | {} | - | - | {} | not yet measured | | |", start,
                      describe_figure(check.reference.size() == 1 ? check.reference[0] : NAN),
                      describe_allowed(check));
 }
@@ -97,9 +104,10 @@ std::string section_of(const Benchmark& benchmark, std::string_view old_tables,
                        std::span<const Result> results, std::string_view chart_folder) {
   std::string text = fmt::format(
       "### {}\n\n{}\n\n"
-      "| Run | Quantity | Measured | Reference | Error | Allowed | Verdict | Cells, scheme | Back end, "
+      "| Run | Quantity | Measured | Reference | Error | Stated | Allowed | Verdict | Cells, scheme | Back "
+      "end, "
       "device |\n"
-      "|---|---|---|---|---|---|---|---|---|\n",
+      "|---|---|---|---|---|---|---|---|---|---|\n",
       benchmark.title, benchmark.source);
   for (const Run& run : benchmark.runs) {
     const Job job{&benchmark, &run};
@@ -116,7 +124,7 @@ std::string section_of(const Benchmark& benchmark, std::string_view old_tables,
 }  // namespace
 
 std::string describe(std::span<const Result> results) {
-  TextTable rows{{"Run", "Quantity", "Measured", "Reference", "Error", "Allowed", "Verdict"}};
+  TextTable rows{{"Run", "Quantity", "Measured", "Reference", "Error", "Stated", "Allowed", "Verdict"}};
   for (const Result& result : results) {
     for (std::size_t check = 0; check < result.findings.size(); ++check) {
       auto& row = rows.emplace_back(figures_of(result, check));
@@ -125,6 +133,32 @@ std::string describe(std::span<const Result> results) {
     }
   }
   return align(rows, 2);
+}
+
+Coverage coverage_of(std::span<const Result> results) {
+  std::vector<double> ratios;
+  for (const Result& result : results) {
+    for (const Finding& finding : result.findings) {
+      if (finding.stated) ratios.push_back(*finding.stated / finding.fault(Gauge::relative));
+    }
+  }
+  if (ratios.empty()) return {};
+  std::ranges::sort(ratios);
+  return {std::ssize(ratios), std::ranges::count_if(ratios, [](double ratio) { return ratio >= 1; }),
+          (ratios[(ratios.size() - 1) / 2] + ratios[ratios.size() / 2]) / 2};
+}
+
+std::string describe(const Coverage& coverage) {
+  if (coverage.stated == 0) return "";
+  return fmt::format(
+      "The stated error covers the true one for {} of {} figures, and its median is {:.1f} times the true "
+      "one.\n",
+      coverage.covered, coverage.stated, coverage.median_ratio);
+}
+
+Json to_json(const Coverage& coverage) {
+  return Json::Object{
+      {"stated", coverage.stated}, {"covered", coverage.covered}, {"median_ratio", coverage.median_ratio}};
 }
 
 Json to_json(const Result& result) {
@@ -136,6 +170,7 @@ Json to_json(const Result& result) {
                                      {"measured", finding.measured},
                                      {"reference", finding.reference},
                                      {"error", finding.error(check.measure->gauge)},
+                                     {"stated_error", finding.stated.value_or(NAN)},
                                      {"allowed", check.within},
                                      {"relative", check.measure->gauge == Gauge::relative},
                                      {"verdict", name_of(result.verdict(index))},

@@ -10,9 +10,20 @@
 
 namespace eddyline::validation {
 
-/// A table of measured, reference, error and allowed error.
+/// A table of measured, reference, error, stated error and allowed error.
 std::string describe(std::span<const Result> results);
 Json to_json(const Result& result);
+
+/// How the errors that runs state compare with their true ones.
+struct Coverage {
+  Index stated = 0;           ///< The figures that have one.
+  Index covered = 0;          ///< Those for which it is at least the true one.
+  double median_ratio = NAN;  ///< Of the stated error to the true one.
+};
+
+Coverage coverage_of(std::span<const Result> results);
+std::string describe(const Coverage& coverage);
+Json to_json(const Coverage& coverage);
 
 /// What there is to run.
 std::string describe(std::span<const Job> jobs);

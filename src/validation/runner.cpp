@@ -33,8 +33,8 @@ void write_meshes(const std::string& case_text, const fs::path& folder) {
 Ended simulate(const fs::path& file, std::vector<std::string> settings, const fs::path& folder,
                const RunnerOptions& options) {
   settings.insert(settings.end(), options.settings.begin(), options.settings.end());
-  Case flow_case = Case::load(file, settings);
-  Simulation simulation(flow_case, options.backend);
+  Simulation simulation(Case::load(file, settings), options.backend);
+  Case flow_case = simulation.flow_case();
   const auto keep_going = [&](const Progress& progress) {
     if (options.show_progress) options.show_progress(progress);
     return true;

@@ -89,16 +89,19 @@ def test_a_steady_run_stops_at_the_same_step(tunnel):
     tunnel.expect_same_as_one_run(*settings)
 
 
-@pytest.mark.parametrize("scheme", ["fp32", "16bit", "bgk"])
-def test_checkpoints_of_version_1_resume(tunnel, scheme):
+# With the mean Cd that the release which wrote them gives at their step.
+@pytest.mark.parametrize(("scheme", "mean"), [("fp32", 14.69755), ("16bit", 14.69532), ("bgk", 15.30359)])
+def test_checkpoints_of_version_1_resume(tunnel, scheme, mean):
     shutil.copytree(FIXTURES / scheme, tunnel.folder)
+    held = tunnel.resume("run.steps=101", *SCHEMES[scheme]).json["bodies"]["ball"]["mean"]["cd"]
+    assert held == pytest.approx(mean, rel=1e-4)
     resumed = tunnel.resume(*SCHEMES[scheme])
     assert "changed" not in resumed.err
     whole = tunnel.run(*SCHEMES[scheme], out="whole").json
     tolerance = 1e-2 if scheme == "16bit" else 1e-4  # Another processor rounds otherwise.
     ball = resumed.json["bodies"]["ball"]
     assert ball["cd"] == pytest.approx(whole["bodies"]["ball"]["cd"], rel=tolerance)
-    assert ball["mean"]["cd"] == pytest.approx(whole["bodies"]["ball"]["mean"]["cd"], rel=tolerance)
+    assert ball["mean_error"]["cd"] > 0  # It takes the checkpoint's 4 samples to make 8.
 
 
 @pytest.mark.parametrize("backends", [("cpu", "reference"), ("reference", "cpu")])

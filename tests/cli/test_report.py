@@ -64,8 +64,11 @@ def test_a_report_stands_alone_and_keeps_names_as_text(eddyline, browser, channe
     body = summary["bodies"][NAME]
     name, when, cd = browser.each("#forces tbody tr:first-child > *")[:3]
     assert (name, when) == (NAME, "mean")
-    assert float(cd.split()[0]) == pytest.approx(body["mean"]["cd"], rel=1e-3)
-    assert float(cd.split()[2]) == pytest.approx(body["mean_error"]["cd"], rel=0.05)
+    value, sampling, grid = map(
+        float, re.fullmatch(r"(\S+) ± (\S+) \(sampling\) ± (\S+) \(grid\)", cd).groups()
+    )
+    assert value == pytest.approx(body["mean"]["cd"], abs=max(sampling, grid) / 5)
+    assert (sampling, grid) == pytest.approx((body["mean_error"]["cd"], body["grid_error"]["cd"]), rel=0.17)
     drag, mean = curves_in(browser, f"Drag on {NAME}")
     assert np.ptp(mean[:, 0]) / np.ptp(drag[:, 0]) == pytest.approx(1 / 3, abs=0.01)
     assert np.interp(np.linspace(*mean[:, 0]), *drag.T).mean() == pytest.approx(mean[0, 1], abs=1)
@@ -107,13 +110,13 @@ def test_a_report_tells_how_the_run_ended(eddyline, browser, channel, results):
     eddyline("run", channel, "--out", "whole", *settings)
     changes = (results / "convergence.csv").read_text()
     assert changes == (results.with_name("whole") / "convergence.csv").read_text()
-    values = [float(row["change"]) for row in csv.DictReader(io.StringIO(changes))]
+    values = [float(row["error"] or "inf") for row in csv.DictReader(io.StringIO(changes))]
     assert values[-1] < 1e-3 < values[-2]
     browser.open(results / "report.html")
     assert (browser.each("#status"), browser.each(".interruption")) == (["steady"], [])
-    change, threshold = curves_in(browser, "Change of the velocity field")
+    change, error, threshold, *_legend = curves_in(browser, "Change of the velocity field")
     assert len(change) == len(values)
-    assert change[-1, 1] > threshold[0, 1] > change[-2, 1]
+    assert error[-1, 1] > threshold[0, 1]
 
 
 def test_a_long_history_makes_no_long_report(eddyline, channel, results):

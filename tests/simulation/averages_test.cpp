@@ -67,8 +67,8 @@ TEST_F(Averages, WeighSamplesByTime) {
   LoadRecord record;
   for (const Index step : {10, 11, 20})
     record.add(plan, step, {{{static_cast<double>(step), 0, 0}, {0, 0, 2}}});
-  EXPECT_DOUBLE_EQ(record.mean(0).force[0], 15);
-  EXPECT_DOUBLE_EQ(record.mean(0).torque[2], 2);
+  EXPECT_DOUBLE_EQ(record.means.mean(record.means.signals[0]).force[0], 15);
+  EXPECT_DOUBLE_EQ(record.means.mean(record.means.signals[0]).torque[2], 2);
   EXPECT_FALSE(summary_of(record).bodies[0].mean_error);
   EXPECT_THAT(summary_of(record).warnings, ElementsAre(HasSubstr("over 10 steps, too few")));
 }
@@ -177,8 +177,8 @@ TEST_F(Averages, AWanderingOscillationIsFoundAboveSlowerNoise) {
 TEST_F(Averages, AVeryLongRunTakesBoundedMemoryAndLosesNothing) {
   const LoadRecord record = record_of(
       1'000'000, [&](double i) { return Vec3(1 + 0.1 * normal(), std::sin(2 * pi * i / 12.5), 0); });
-  EXPECT_LT(record.bodies[0].batches.size(), 256U);
-  EXPECT_LE(record.bodies[0].side_forces.size(), 32768U);
+  EXPECT_LT(record.means.signals[0].batches.size(), 256U);
+  EXPECT_LE(record.side_forces[0].size(), 32768U);
   const BodyResult body = summary_of(record).bodies[0];
   EXPECT_NEAR(body.strouhal.value_or(0), 0.8, 1e-5);
   EXPECT_NEAR(body.mean_error->cd, 1.96e-4, 0.8e-4);

@@ -137,10 +137,10 @@ TEST(Page, AddsUpPartialRunsAndKeepsItsOwnText) {
     return updated_page(page, all, std::vector{result_of(all[0], run, value)}, "charts").value();
   };
   std::string page = enter(casefile::read_bytes("docs/validation.md") + "Last words", 0, 2.125);
-  EXPECT_THAT(page, HasSubstr("| `flow/fine` | Q | - | 2 | - | 10% | not yet measured |"));
+  EXPECT_THAT(page, HasSubstr("| `flow/fine` | Q | - | 2 | - | - | 10% | not yet measured |"));
   page = enter(enter(page, 1, 2.0625), 1, 2.5);
-  EXPECT_THAT(page, HasSubstr("| `flow/coarse` | Q | 2.125 | 2 | +6.25% | 10% | passed | 4x5x6"));
-  EXPECT_THAT(page, HasSubstr("| `flow/fine` | Q | 2.5 | 2 | +25.00% | 10% | missed |"));
+  EXPECT_THAT(page, HasSubstr("| `flow/coarse` | Q | 2.125 | 2 | +6.25% | - | 10% | passed | 4x5x6"));
+  EXPECT_THAT(page, HasSubstr("| `flow/fine` | Q | 2.5 | 2 | +25.00% | - | 10% | missed |"));
   EXPECT_THAT(page, Not(HasSubstr("2.0625")));
   EXPECT_THAT(page, testing::EndsWith("Last words"));
   EXPECT_FALSE(updated_page("# Another page", all, {}, "charts"));

@@ -14,28 +14,61 @@
 namespace eddyline {
 namespace {
 
-// As shares of the force on the body.
-constexpr double kNegligibleError = 0.005;
+/// As a share of the force on the body.
 constexpr double kNegligibleOscillation = 0.001;
 
 constexpr double kFewIndependentSamples = 10;
 constexpr int kMostBodiesNamed = 3;
 
+/// What was recorded of one body, or of several together, in lattice units.
+struct Recorded {
+  Load mean;
+  std::vector<Load> batch_means;
+  LoadRecord::SideForces side_forces;
+};
+
+Recorded of_body(const LoadRecord& record, std::size_t body) {
+  const auto& signal = record.means.signals[body];
+  return {record.means.mean(signal), record.means.batch_means(signal), record.side_forces[body]};
+}
+
+Recorded of_solids(const Plan& plan, const LoadRecord& record) {
+  Recorded sum;
+  for (std::size_t body = 0; body < plan.bodies.size(); ++body) {
+    if (plan.bodies[body].is_duct) continue;
+    const Recorded part = of_body(record, body);
+    sum.batch_means.resize(part.batch_means.size());
+    sum.side_forces.resize(part.side_forces.size());
+    sum.mean = sum.mean + part_of_total(plan, body, part.mean);
+    for (std::size_t i = 0; i < part.batch_means.size(); ++i)
+      sum.batch_means[i] = sum.batch_means[i] + part_of_total(plan, body, part.batch_means[i]);
+    for (std::size_t i = 0; i < part.side_forces.size(); ++i) sum.side_forces[i] += part.side_forces[i];
+  }
+  return sum;
+}
+
 class BodyAverage {
  public:
-  BodyAverage(const Plan& plan, const LoadRecord& record, std::size_t body)
-      : plan_(plan), record_(record.bodies[body]), mean_(si_load(plan, body, record.mean(body))) {
-    const auto size = static_cast<double>(record.batch_size);
+  BodyAverage(const Plan& plan, Recorded recorded, double area)
+      : plan_(plan),
+        side_forces_(std::move(recorded.side_forces)),
+        mean_(si_load(plan, recorded.mean, area)) {
     double squares = 0;
-    for (const Load& sum : record_.batches) {
-      batches_.push_back(si_load(plan, body, {sum.force / size, sum.torque / size}));
-      squares += dot(sum.force, sum.force) / (size * size);
+    for (const Load& load : recorded.batch_means) {
+      batches_.push_back(si_load(plan, load, area));
+      squares += dot(load.force, load.force);
     }
     force_ = std::sqrt(squares / static_cast<double>(std::max<std::size_t>(batches_.size(), 1)));
-    coefficient_ = si_load(plan, body, {force_ * plan.reference.drag_direction, {}}).cd;
+    coefficient_ = si_load(plan, {force_ * plan.reference.drag_direction, {}}, area).cd;
   }
 
-  [[nodiscard]] const BodyLoad& mean() const { return mean_; }
+  void describe(BodyResult& result, bool is_sound) const {
+    result.mean = mean_;
+    if (!is_sound || !has_error()) return;
+    result.mean_error = error();
+    result.strouhal = strouhal();
+  }
+
   [[nodiscard]] bool has_error() const { return batches_.size() >= kFewestValuesForError; }
 
   [[nodiscard]] BodyLoad error() const {
@@ -48,7 +81,7 @@ class BodyAverage {
   }
 
   [[nodiscard]] std::optional<double> strouhal() const {
-    const auto frequency = dominant_frequency(record_.side_forces, kNegligibleOscillation * force_);
+    const auto frequency = dominant_frequency(side_forces_, kNegligibleOscillation * force_);
     if (!frequency) return std::nullopt;
     const double interval = static_cast<double>(plan_.schedule.sample_every) * plan_.units.time;
     return *frequency / interval * plan_.reference.length / plan_.reference.velocity;
@@ -81,14 +114,11 @@ class BodyAverage {
   [[nodiscard]] MeanEstimate estimate(const Part& part) const {
     std::vector<double> values(batches_.size());
     std::ranges::transform(batches_, values.begin(), part);
-    MeanEstimate found = estimate_mean(values);
-    // The batches leave out a little of each end of the window.
-    found.error += std::abs(std::invoke(part, mean_) - found.mean);
-    return found;
+    return estimate_mean(values, std::invoke(part, mean_));
   }
 
   const Plan& plan_;
-  const LoadRecord::OfBody& record_;
+  LoadRecord::SideForces side_forces_;
   BodyLoad mean_;
   std::vector<BodyLoad> batches_;
   double force_ = 0;        ///< The root mean square of the whole force, in lattice units.
@@ -102,14 +132,15 @@ void describe_averages(const Plan& plan, const LoadRecord& record, Summary& summ
   // Once a flow is steady its last loads are the answer, and how they got there does not matter.
   const bool wants_warnings = is_sound && summary.status != Status::steady;
   int doubts = 0;
-  for (std::size_t body = 0; body < record.bodies.size(); ++body) {
-    const BodyAverage average(plan, record, body);
+  const MeanRecord<Load>& means = record.means;
+  if (summary.total && !means.signals.empty())
+    BodyAverage(plan, of_solids(plan, record), summary.total->reference_area)
+        .describe(*summary.total, is_sound);
+  for (std::size_t body = 0; body < means.signals.size(); ++body) {
+    const BodyAverage average(plan, of_body(record, body), plan.reference.areas[body]);
     BodyResult& result = summary.bodies[body];
-    result.mean = average.mean();
-    if (!is_sound || !average.has_error()) continue;
-    result.mean_error = average.error();
-    result.strouhal = average.strouhal();
-    const auto doubt = wants_warnings ? average.doubt() : std::nullopt;
+    average.describe(result, is_sound);
+    const auto doubt = wants_warnings && result.mean_error ? average.doubt() : std::nullopt;
     if (doubt && ++doubts <= kMostBodiesNamed)
       summary.warnings.push_back(fmt::format("body {} {}", casefile::in_quotes(result.name), *doubt));
   }
@@ -118,10 +149,10 @@ void describe_averages(const Plan& plan, const LoadRecord& record, Summary& summ
         fmt::format("{} more bodies have means that drift or are too brief.", doubts - kMostBodiesNamed));
   }
   const bool is_over = wants_warnings && summary.status != Status::running;
-  if (is_over && !record.bodies.empty() && !summary.bodies.front().mean_error) {
+  if (is_over && !means.signals.empty() && !summary.bodies.front().mean_error) {
     summary.warnings.push_back(fmt::format(
         "the forces were averaged over {} steps, too few to give their error. Average over {} or more.",
-        record.last_step - record.first_step, kFewestValuesForError * plan.schedule.sample_every));
+        means.last_step - means.first_step, kFewestValuesForError * plan.schedule.sample_every));
   }
 }
 

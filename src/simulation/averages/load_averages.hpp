@@ -5,7 +5,8 @@
 
 namespace eddyline {
 
-/// Gives the summary's bodies their means, errors and Strouhal numbers, and warns of means not to be trusted.
+/// Gives the summary's bodies and total their means, errors and Strouhal numbers, and warns of means not to
+/// be trusted.
 void describe_averages(const Plan& plan, const LoadRecord& record, Summary& summary);
 
 }  // namespace eddyline

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 // An autoregressive model of the signal gives its autocorrelation at every lag, and so the variance of its
@@ -146,6 +147,12 @@ MeanEstimate estimate_mean(std::span<const double> values) {
   const double error =
       std::max({spread.error, spread.is_noisy ? error_from_longer_batches(values) : 0, std::abs(drift)});
   return {mean_of(values), error, spread.independent_samples, drift};
+}
+
+MeanEstimate estimate_mean(std::span<const double> batch_means, double whole_mean) {
+  MeanEstimate found = estimate_mean(batch_means);
+  found.error += std::abs(whole_mean - std::exchange(found.mean, whole_mean));
+  return found;
 }
 
 }  // namespace eddyline

@@ -7,8 +7,9 @@
 
 #include "backends/common/stored_state.hpp"
 #include "eddyline/error.hpp"
+#include "simulation/checkpoints/choices.hpp"
 #include "simulation/checkpoints/likeness.hpp"
-#include "simulation/checkpoints/load_notes.hpp"
+#include "simulation/checkpoints/monitor_notes.hpp"
 #include "simulation/field_series.hpp"
 
 namespace eddyline {
@@ -102,18 +103,29 @@ class Loader {
     memory_.initial_excess_mass = notes_.number("initial excess mass");
     memory_.watch = {notes_.count("watch.step"), notes_.number("watch.speed"), notes_.count("watch.cell"),
                      notes_.number("watch.density variation")};
-    memory_.last_change = notes_.number("steady.change");
+    memory_.before = readings_from(notes_, plan_);
+    // Changes under other conditions say nothing of where the flow is going now.
+    memory_.settling = same_conditions_ && plan_.schedule.steady ? settling_from(notes_) : Settling();
   }
 
   /// Averages go on if they were taken as the case now asks, and else start afresh.
   void load_averages() {
     const Schedule& schedule = plan_.schedule;
-    memory_.loads = {};
+    memory_.averages = {};
     memory_.field_samples = 0;
     if (!schedule.average_from || *schedule.average_from > memory_.step) return;
     const bool same = notes_.count("averages.from") == *schedule.average_from &&
                       notes_.count("averages.every") == schedule.sample_every;
-    if (same) memory_.loads = load_record_from(notes_, plan_.bodies.size());
+    if (same)
+      memory_.averages = {load_record_from(notes_, plan_.bodies.size()), flow_record_from(notes_, plan_)};
+    const bool has_places =
+        !plan_.opening_names.empty() || !std::ranges::all_of(plan_.probes, &Probe::is_line);
+    if (same && has_places && memory_.averages.flow.signals.empty() &&
+        *schedule.average_from < memory_.step) {
+      warnings.push_back(
+          fmt::format("the checkpoint has no averages of these openings and probes, so they start at {}.",
+                      moment(memory_.step)));
+    }
     if (same && plan_.flow.average_fields) {
       memory_.field_samples = notes_.count("averages.field samples");
       memory_.fields_from = notes_.count("averages.fields from");
@@ -184,19 +196,19 @@ void save_checkpoint(const fs::path& path, const Setup& setup, Solver& solver, R
   const Schedule& schedule = setup.plan.schedule;
   Notes notes;
   note_case(setup, notes);
+  note_choices(setup.plan, notes);
   notes.set("step", memory.step);
   notes.set("initial excess mass", memory.initial_excess_mass);
   notes.set("watch.step", memory.watch.sound_step);
   notes.set("watch.speed", memory.watch.max_speed);
   notes.set("watch.cell", memory.watch.fastest_cell);
   notes.set("watch.density variation", memory.watch.density_variation);
-  notes.set("steady.change", memory.last_change);
   notes.set("averages.from", schedule.average_from.value_or(-1));
   notes.set("averages.every", schedule.sample_every);
   notes.set("averages.field samples", memory.field_samples);
   notes.set("averages.fields from", memory.fields_from);
   notes.lists["outflow"] = solver.face_memory();
-  note_load_record(memory.loads, notes);
+  note_monitors(setup.plan, memory, notes);
   write_checkpoint(path, setup.share, std::move(notes), arrays_of(setup, solver, memory));
 }
 
@@ -209,6 +221,28 @@ void save_checkpoint_in(const fs::path& folder, ResultsFolder::Earlier earlier, 
   int kept = 0;
   for (const auto& [step, path] : checkpoints_in(folder)) {
     if (step > memory.step || ++kept > 2) results.remove(path.filename().string());
+  }
+}
+
+std::optional<Case> case_as_checkpointed(const Case& flow_case, const fs::path& folder) {
+  const Plan& plan = flow_case.plan();
+  for (const auto& [step, path] : checkpoints_in(folder)) {
+    try {
+      auto kept = with_choices_of(CheckpointReader(path, Share(plan.flow.grid)).notes(), plan);
+      return kept ? std::optional(Case(std::move(*kept))) : std::nullopt;
+    } catch (const DamagedCheckpoint&) {
+      continue;  // Loading it will tell of that.
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> load_checkpoint_file(const fs::path& path, const Setup& setup, Solver& solver,
+                                              RunMemory& memory) {
+  try {
+    return Loader(path, setup, solver, memory).warnings;
+  } catch (const DamagedCheckpoint& damage) {
+    throw InputError(fmt::format("{} is damaged: {}", path.string(), damage.what()));
   }
 }
 

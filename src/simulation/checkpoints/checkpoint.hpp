@@ -1,30 +1,15 @@
 #pragma once
 
 #include <filesystem>
-#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "output/results_folder.hpp"
-#include "simulation/averages/load_record.hpp"
+#include "simulation/run_memory.hpp"
 #include "simulation/setup.hpp"
-#include "simulation/steady_test.hpp"
-#include "simulation/watchdog.hpp"
 
 namespace eddyline {
-
-/// All that a run remembers beside its solver. With that, it is what a checkpoint holds.
-struct RunMemory {
-  Index step = 0;
-  double initial_excess_mass = 0;
-  Watchdog::Memory watch;
-  LoadRecord loads;
-  Index field_samples = 0;
-  Index fields_from = 0;  ///< The step from which they were taken.
-  std::optional<SteadyTest> steady_test;
-  double last_change = std::numeric_limits<double>::infinity();  ///< That it found.
-};
 
 /// The step in a checkpoint's name, or nothing for any other name.
 std::optional<Index> checkpoint_step(const std::string& name);
@@ -39,6 +24,14 @@ void save_checkpoint(const std::filesystem::path& path, const Setup& setup, Solv
 /// this.
 void save_checkpoint_in(const std::filesystem::path& folder, ResultsFolder::Earlier earlier,
                         const Setup& setup, Solver& solver, RunMemory& memory);
+
+/// The case with the choices of the folder's latest checkpoint, wherever it leaves a setting to the program.
+/// Gives nothing if it has those already.
+std::optional<Case> case_as_checkpointed(const Case& flow_case, const std::filesystem::path& folder);
+
+/// Loads one file, and gives the warnings. Throws InputError if it is damaged or of another case.
+std::vector<std::string> load_checkpoint_file(const std::filesystem::path& path, const Setup& setup,
+                                              Solver& solver, RunMemory& memory);
 
 /// Loads the folder's latest checkpoint that is sound, and gives the warnings. Throws InputError if there is
 /// none, or if it is of another case.

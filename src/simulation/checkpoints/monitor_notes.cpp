@@ -1,0 +1,110 @@
+#include "simulation/checkpoints/monitor_notes.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace eddyline {
+namespace {
+
+/// A signal's list holds its last value, its integral and its open batch, and then the batches.
+constexpr std::size_t kValuesBeforeBatches = 3;
+
+const std::string kFlowSignals = "flow.signals";
+
+/// An item must consist of doubles alone.
+template <class Item>
+void note_items(const std::vector<Item>& items, const std::string& name, Notes& notes) {
+  static_assert(std::is_trivially_copyable_v<Item> && alignof(Item) == alignof(double));
+  const auto bytes = std::as_bytes(std::span(items));
+  std::vector<double>& numbers = notes.lists[name];
+  numbers.resize(bytes.size() / sizeof(double));
+  std::ranges::copy(bytes, std::as_writable_bytes(std::span(numbers)).begin());
+}
+
+template <class Item>
+std::vector<Item> items_from(const Notes& notes, const std::string& name) {
+  if (!notes.lists.contains(name)) return {};
+  const auto bytes = std::as_bytes(std::span(notes.list(name)));
+  if (bytes.size() % sizeof(Item) != 0) throw DamagedCheckpoint(fmt::format("its \"{}\" is malformed", name));
+  std::vector<Item> items(bytes.size() / sizeof(Item));
+  std::ranges::copy(bytes, std::as_writable_bytes(std::span(items)).begin());
+  return items;
+}
+
+template <class Value>
+void note_record(const MeanRecord<Value>& record, const std::string& name, Notes& notes) {
+  notes.set(name + ".first step", record.first_step);
+  notes.set(name + ".last step", record.last_step);
+  notes.set(name + ".samples", record.samples);
+  notes.set(name + ".batch size", record.batch_size);
+  for (std::size_t i = 0; const auto& signal : record.signals) {
+    std::vector<Value> values{signal.last, signal.integral, signal.open_batch};
+    values.insert(values.end(), signal.batches.begin(), signal.batches.end());
+    note_items(values, fmt::format("{}.{}", name, i++), notes);
+  }
+}
+
+template <class Value>
+MeanRecord<Value> record_from(const Notes& notes, const std::string& name, std::size_t signals) {
+  MeanRecord<Value> record;
+  record.first_step = notes.count(name + ".first step");
+  record.last_step = notes.count(name + ".last step");
+  record.samples = notes.count(name + ".samples");
+  record.batch_size = notes.count(name + ".batch size");
+  for (std::size_t i = 0; i < signals; ++i) {
+    const auto values = items_from<Value>(notes, fmt::format("{}.{}", name, i));
+    if (values.size() < kValuesBeforeBatches || record.batch_size < 1)
+      throw DamagedCheckpoint("its averages are malformed");
+    record.signals.push_back(
+        {values[0], values[1], values[2], {values.begin() + kValuesBeforeBatches, values.end()}});
+  }
+  return record;
+}
+
+std::string side_forces_name(std::size_t body) { return fmt::format("side forces.{}", body); }
+
+bool has_same_signals(const Notes& notes, const Plan& plan) {
+  const auto found = notes.texts.find(kFlowSignals);
+  return found != notes.texts.end() && found->second == describe_flow_signals(plan);
+}
+
+}  // namespace
+
+void note_monitors(const Plan& plan, const RunMemory& memory, Notes& notes) {
+  const auto& [loads, flow] = memory.averages;
+  notes.set("loads.bodies", loads.means.signals.size());
+  note_record(loads.means, "loads", notes);
+  for (std::size_t i = 0; i < loads.side_forces.size(); ++i)
+    note_items(loads.side_forces[i], side_forces_name(i), notes);
+  notes.texts[kFlowSignals] = describe_flow_signals(plan);
+  notes.set("flow.count", flow.signals.size());
+  note_record(flow, "flow", notes);
+  note_items(memory.before.loads, "before.loads", notes);
+  note_items(memory.before.ports, "before.ports", notes);
+  note_items(memory.before.probes, "before.probes", notes);
+  note_items(memory.settling.changes, "steady.changes", notes);
+}
+
+LoadRecord load_record_from(const Notes& notes, std::size_t bodies) {
+  if (notes.count("loads.bodies") == 0) return {};
+  LoadRecord record{record_from<Load>(notes, "loads", bodies), {}};
+  for (std::size_t i = 0; i < bodies; ++i)
+    record.side_forces.push_back(items_from<std::complex<double>>(notes, side_forces_name(i)));
+  return record;
+}
+
+FlowRecord flow_record_from(const Notes& notes, const Plan& plan) {
+  return has_same_signals(notes, plan) ? record_from<double>(notes, "flow", notes.count("flow.count"))
+                                       : FlowRecord();
+}
+
+RawReadings readings_from(const Notes& notes, const Plan& plan) {
+  return {
+      items_from<Load>(notes, "before.loads"), items_from<OpeningFlow>(notes, "before.ports"),
+      has_same_signals(notes, plan) ? items_from<CellFlow>(notes, "before.probes") : std::vector<CellFlow>()};
+}
+
+Settling settling_from(const Notes& notes) { return {items_from<FieldChange>(notes, "steady.changes")}; }
+
+}  // namespace eddyline

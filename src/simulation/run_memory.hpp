@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "simulation/averages/flow_averages.hpp"
+#include "simulation/averages/load_record.hpp"
+#include "simulation/readings.hpp"
+#include "simulation/settling.hpp"
+#include "simulation/steady_test.hpp"
+#include "simulation/watchdog.hpp"
+
+namespace eddyline {
+
+struct RunAverages {
+  /// Each record takes a step once.
+  void add(const Plan& plan, Index step, const Readings& readings) {
+    if (loads.means.signals.empty() || loads.means.last_step < step)
+      loads.add(plan, step, readings.lattice_loads);
+    if (flow.signals.empty() || flow.last_step < step)
+      flow.add(step, flow_signals(readings), is_due(step, plan.schedule.sample_every));
+  }
+
+  LoadRecord loads;
+  FlowRecord flow;
+};
+
+/// All that a run remembers beside its solver. With that, it is what a checkpoint holds.
+struct RunMemory {
+  Index step = 0;
+  double initial_excess_mass = 0;
+  Watchdog::Memory watch;
+  RawReadings before;  ///< Of the step before, if they were taken.
+  RunAverages averages;
+  Index field_samples = 0;
+  Index fields_from = 0;  ///< The step from which they were taken.
+  std::optional<SteadyTest> steady_test;
+  Settling settling;
+};
+
+}  // namespace eddyline
