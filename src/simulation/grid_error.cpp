@@ -25,10 +25,13 @@ int order_of(const Plan& plan) {
 
 /// The scheme is of second order if the time step goes with the cell size squared: the error from compression
 /// then shrinks like the rest, and so is counted. That raises the twin's Mach number, so it must have room.
+/// It also slows the twin's sound, whose ringing would then spoil a window of time that was long enough for
+/// the run.
 bool may_scale_diffusively(const Plan& plan, const Summary& summary, double max_speed, double ratio) {
   constexpr double kFastest = 0.25;
   constexpr double kMostDensityVariation = 0.2;
-  return order_of(plan) == 2 && ratio * std::max(max_speed, plan.flow.largest_speed) < kFastest &&
+  return summary.status == Status::steady && order_of(plan) == 2 &&
+         ratio * std::max(max_speed, plan.flow.largest_speed) < kFastest &&
          ratio * ratio * summary.density_variation < kMostDensityVariation;
 }
 

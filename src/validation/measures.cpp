@@ -51,26 +51,16 @@ std::optional<double> stated_error(const Figure& figure) {
   return figure.grid_error ? std::optional(*figure.grid_error + figure.mean_error.value_or(0)) : std::nullopt;
 }
 
-/// The same for a column's mean or steady value. The references of bodies in a stream are for an unbounded
-/// one, so blockage counts too.
-std::optional<double> stated_error(const Summary& summary, const std::string& column) {
+/// The same for a body's Cd, over its reference. That is for an unbounded stream, so blockage counts too. A
+/// run states no error for the difference of two columns.
+std::optional<double> stated_error(const Summary& summary, const Check& check, double reference) {
   for (const BodyResult& body : summary.bodies) {
-    if (column != body.name + ".cd") continue;
     const auto error = stated_error(figure_of(summary, body, &BodyLoad::cd));
+    if (!error || check.column != body.name + ".cd" || !check.minus.empty()) continue;
     const Blockage blockage = summary.blockage.value_or(Blockage());
-    return error ? std::optional(*error + blockage.cd_from_sides + blockage.cd_from_inlet) : std::nullopt;
-  }
-  for (const ProbeResult& probe : summary.probes) {
-    if (column == probe.name + ".pressure")
-      return stated_error(figure_of(summary, probe, &ProbeValues::pressure));
+    return (*error + blockage.cd_from_sides + blockage.cd_from_inlet) / std::abs(reference);
   }
   return std::nullopt;
-}
-
-std::optional<double> stated_error(const Summary& summary, const Check& check, double reference) {
-  const auto first = stated_error(summary, check.column);
-  const auto second = check.minus.empty() ? 0 : stated_error(summary, check.minus);
-  return first && second ? std::optional((*first + *second) / std::abs(reference)) : std::nullopt;
 }
 
 /// Of a figure that goes with that power of the permeability, or of a channel's bulk velocity.
