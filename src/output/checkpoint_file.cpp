@@ -21,7 +21,8 @@ static_assert(std::endian::native == std::endian::little);
 using Word = std::uint64_t;
 
 constexpr std::string_view kMagic = "EDDYLINE\r\n\x1a\nCKPT";
-constexpr Word kVersion = 1;
+/// Version 2 has the same layout as 1, with more notes and a longer memory of the faces.
+constexpr Word kVersion = 2;
 constexpr std::size_t kPrefixBytes = kMagic.size() + 2 * sizeof(Word);
 constexpr std::string_view kArrayPrefix = "array.";
 constexpr Index kCellsAtOnce = Index{1} << 17;
@@ -254,9 +255,10 @@ void CheckpointReader::read_header(const std::filesystem::path& path) {
   rest = std::string_view(header).substr(kPrefixBytes + body_size);
   if (take_word(rest) != checksum(std::string_view(header).substr(0, kPrefixBytes + body_size)))
     throw DamagedCheckpoint("its header fails its checksum");
-  if (version != kVersion) {
-    throw InputError(fmt::format("{} has format version {}, and this release reads {}; use a later Eddyline",
-                                 path.string(), version, kVersion));
+  if (version < 1 || version > kVersion) {
+    throw InputError(
+        fmt::format("{} has format version {}, and this release reads 1 to {}; use a later Eddyline",
+                    path.string(), version, kVersion));
   }
   rest = std::string_view(header).substr(kPrefixBytes, body_size);
   take(rest, notes_.texts);

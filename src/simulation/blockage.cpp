@@ -143,7 +143,8 @@ std::optional<Blockage> estimate_blockage(const Plan& plan, double cd, double vo
   if (!inlet || !(cd > 0)) return std::nullopt;
   const Tunnel tunnel(plan, *inlet);
   if (!tunnel.has_gap()) return std::nullopt;
-  const double speed = *plan.flow.faces[*inlet].velocity[*inlet / 2].constant() / plan.flow.velocity_scale;
+  const double speed = *plan.flow.faces[*inlet].velocity[*inlet / 2].constant() * plan.units.velocity() /
+                       plan.reference.velocity;
   const double drag_area = cd * plan.reference.total_area / plan.units.area() / (speed * speed);
   const double cells = volume / plan.units.volume();
   const double without_inlet = cd / (1 + tunnel.from_inlet(drag_area, cells));

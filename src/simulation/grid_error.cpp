@@ -17,10 +17,11 @@ constexpr double kSafetyFactor = 3;
 /// A twin whose cells miss a side by a fraction may lose an opening, which the next best fit may keep.
 constexpr std::size_t kMostGridsTried = 3;
 
-/// A modelled or staircase wall lies wrong by a share of a cell, and a subgrid model's viscosity follows the
-/// cell.
+/// A modelled or staircase wall lies wrong by a share of a cell, the flow round a voxel's edge is singular,
+/// and a subgrid model's viscosity follows the cell.
 int order_of(const Plan& plan) {
-  return plan.staircase || plan.flow.wall_model || plan.flow.smagorinsky > 0 ? 1 : 2;
+  const bool has_steps = plan.staircase || std::ranges::any_of(plan.bodies, &Body::is_voxels);
+  return has_steps || plan.flow.wall_model || plan.flow.smagorinsky > 0 ? 1 : 2;
 }
 
 /// The scheme is of second order if the time step goes with the cell size squared: the error from compression
@@ -126,6 +127,18 @@ std::string fault_of(const Summary& twin, const Summary& run) {
   return "";
 }
 
+/// Null if there is none.
+const Body* largest_solid(const Plan& plan, const Summary& summary) {
+  const Body* largest = nullptr;
+  double volume = -1;
+  for (std::size_t i = 0; i < plan.bodies.size(); ++i) {
+    if (plan.bodies[i].is_duct || summary.bodies[i].volume <= volume) continue;
+    largest = &plan.bodies[i];
+    volume = summary.bodies[i].volume;
+  }
+  return largest;
+}
+
 class Comparison {
  public:
   Comparison(const Plan& plan, const Twin& twin, const Summary& summary)
@@ -144,7 +157,7 @@ class Comparison {
     return error(figure_of(summary_, fine, part), figure_of(twin_.summary, coarse, part), scale);
   }
 
-  /// `body` is that one, or for the total the first of them.
+  /// `body` is that one, or for the total the largest of them.
   void describe(BodyResult& fine, const BodyResult& coarse, const Body& body) const {
     const double scale = span_ratio(body);
     BodyLoad found{.cd = error(fine, coarse, &BodyLoad::cd, scale),
@@ -153,7 +166,26 @@ class Comparison {
       found.force[axis] = error(fine, coarse, component(&BodyLoad::force, axis), scale);
       found.torque[axis] = error(fine, coarse, component(&BodyLoad::torque, axis), scale);
     }
+    const double least = least_share(body);
+    const BodyLoad& own = is_averaged(summary_, fine) ? *fine.mean : fine.load;
+    found.cd = std::max(found.cd, least * std::abs(own.cd));
+    found.cl = std::max(found.cl, least * std::abs(own.cl));
+    for (int axis = 0; axis < 3; ++axis)
+      found.force[axis] = std::max(found.force[axis], least * std::abs(own.force[axis]));
     fine.grid_error = found;
+  }
+
+  /// Two grids may agree by chance, as their errors vary with where a surface lies among the cells. So no
+  /// figure of a body is taken to be better than the scheme's truncation: (cell / the body's size) squared.
+  [[nodiscard]] double least_share(const Body& body) const {
+    const Grid& grid = plan_.flow.grid;
+    const Cuboid box = bounds(body.shape);
+    double size = 0;
+    for (int axis = 0; axis < grid.dimensions; ++axis) {
+      const double extent = box.max[axis] - box.min[axis];
+      if (extent < static_cast<double>(grid.cells[axis])) size = std::max(size, extent);
+    }
+    return size > 0 ? 1 / std::max(size * size, 1.0) : 0;
   }
 
   void describe(OpeningResult& fine, const OpeningResult& coarse) const {
@@ -232,17 +264,19 @@ void describe_grid_error(const Plan& plan, const Twin& twin, Summary& summary) {
   const Summary& coarse = twin.summary;
   for (std::size_t i = 0; i < coarse.bodies.size(); ++i)
     comparison.describe(summary.bodies[i], coarse.bodies[i], plan.bodies[i]);
-  if (summary.total)
-    comparison.describe(*summary.total, *coarse.total,
-                        *std::ranges::find(plan.bodies, false, &Body::is_duct));
+  const Body* leader = largest_solid(plan, summary);
+  if (leader != nullptr) comparison.describe(*summary.total, *coarse.total, *leader);
   for (std::size_t i = 0; i < coarse.openings.size(); ++i)
     comparison.describe(summary.openings[i], coarse.openings[i]);
   for (std::size_t i = 0; i < coarse.probes.size(); ++i)
     comparison.describe(summary.probes[i], coarse.probes[i]);
   if (summary.pressure_drop && coarse.pressure_drop)
     summary.grid_error.pressure_drop = comparison.error(pressure_drop_of(summary), pressure_drop_of(coarse));
-  if (summary.permeability && coarse.permeability)
-    summary.grid_error.permeability = comparison.error(permeability_of(summary), permeability_of(coarse));
+  if (!summary.permeability || !coarse.permeability) return;
+  const double least =
+      leader != nullptr ? comparison.least_share(*leader) * std::abs(*summary.permeability) : 0;
+  summary.grid_error.permeability =
+      std::max(comparison.error(permeability_of(summary), permeability_of(coarse)), least);
 }
 
 }  // namespace eddyline

@@ -19,6 +19,9 @@ constexpr double kGreatestMassChange = 0.1;
 /// The share of the reference velocity that round-off may stir up in a fluid at rest, with room to spare.
 constexpr double kNoise = 0.02;
 
+/// As the key run.lattice_velocity means it.
+double lattice_velocity(const Plan& plan) { return plan.reference.velocity / plan.units.velocity(); }
+
 /// What is out of range, if anything.
 std::optional<std::string> symptom(const Totals& totals) {
   // A value held at the end of its range is a wrong answer, however sound it looks.
@@ -104,11 +107,11 @@ std::optional<std::string> Watchdog::warning() const {
   if (memory_.density_variation <= kTolerableDensityVariation) return std::nullopt;
   // The variation goes with the square of the time step.
   const double suggested =
-      0.8 * plan_.flow.velocity_scale * std::sqrt(kTolerableDensityVariation / memory_.density_variation);
+      0.8 * lattice_velocity(plan_) * std::sqrt(kTolerableDensityVariation / memory_.density_variation);
   return fmt::format(
       "the density varied by {:.1f}%, so the flow was not quite incompressible. Shorten the time step: set "
       "run.lattice_velocity to {:.2g} or less (it is {:.2g}).",
-      100 * memory_.density_variation, suggested, plan_.flow.velocity_scale);
+      100 * memory_.density_variation, suggested, lattice_velocity(plan_));
 }
 
 std::string Watchdog::place(const Totals& totals) const {
@@ -131,7 +134,7 @@ std::string Watchdog::advice(const Totals& totals) const {
   return fmt::format(
       "Check that reference.velocity is near the highest speed, and try a lower run.lattice_velocity (it is "
       "{:.2g}) or a smaller domain.cell_size{}.",
-      flow.velocity_scale,
+      lattice_velocity(plan_),
       under_resolved && flow.smagorinsky == 0 ? ", or solver.turbulence = \"smagorinsky\"" : "");
 }
 

@@ -1,7 +1,8 @@
 #include "simulation/wording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 namespace eddyline {
@@ -33,8 +34,9 @@ std::string describe_grid(const Index3& cells, int dimensions) {
 
 std::string describe_position(const Units& units, const Vec3& position) {
   const Vec3 si = units.si_position(position);
-  return units.dimensions == 2 ? fmt::format("({:g}, {:g}) m", si[0], si[1])
-                               : fmt::format("({:g}, {:g}, {:g}) m", si[0], si[1], si[2]);
+  // Map coordinates need more digits to tell one cell from the next.
+  const int digits = std::max(6, 3 + static_cast<int>(std::log10(1 + norm(si) / units.length)));
+  return fmt::format("({:.{}g}) m", fmt::join(si.begin(), si.begin() + units.dimensions, ", "), digits);
 }
 
 std::string describe_cell(const Units& units, const Index3& cell) {

@@ -10,10 +10,10 @@ from conftest import ROOT, overrides
 
 FIXTURES = ROOT / "tests" / "cli" / "fixtures" / "checkpoints_1"
 SCHEMES = {
-    "fp32": [],
+    "fp32": ["solver.precision=fp32"],
     "16bit": ["solver.precision=16bit"],
     "fp64": ["solver.precision=fp64", "solver.memory=compact"],
-    "trt": ["solver.collision=trt", "solver.lattice=D3Q19"],
+    "trt": ["solver.precision=fp32", "solver.collision=trt", "solver.lattice=D3Q19"],
     "bgk": ["solver.collision=bgk", "solver.precision=fp64"],
 }
 
@@ -104,6 +104,34 @@ def test_checkpoints_of_version_1_resume(tunnel, scheme, mean):
     assert ball["mean_error"]["cd"] > 0  # It takes the checkpoint's 4 samples to make 8.
 
 
+@pytest.mark.parametrize(
+    ("name", "time_step", "cells"), [("duct", 0.005, [20, 10, 1]), ("sample", 1 / 6, [16, 12, 1])]
+)
+def test_version_1_resumes_with_the_defaults_that_wrote_it(eddyline, tmp_path, name, time_step, cells):
+    shutil.copytree(FIXTURES / "defaults" / name, tmp_path / "out")
+    case = FIXTURES / "defaults" / f"{name}.toml"
+    for steps in (80, 100):  # The second goes on from a checkpoint of today's format.
+        reply = eddyline("run", case, "--out", "out", "--resume", "--json", "--set", f"run.steps={steps}")
+        assert "changed" not in reply.err
+        assert (reply.json["time"], reply.json["cells"]) == (pytest.approx(steps * time_step), cells)
+    rows = (tmp_path / "out" / "history.csv").read_text().splitlines()[1:]
+    assert (rows[0].split(",")[0], rows[-1].split(",")[0]) == ("0", "100")
+
+
+def test_a_longer_run_keeps_the_time_step_that_was_chosen(eddyline, channel):
+    rising = (
+        "boundary.x_min.velocity=['t < 0.2 ? 1 : 4', 0]",
+        "output.checkpoint_every=1",
+        "output.images=false",
+    )
+    first = eddyline.run(channel, *rising)
+    longer = overrides(*rising, "run.steps=400")
+    assert eddyline("check", channel, "--json", *longer).json["time"] < 3 * first["time"]
+    assert eddyline("run", channel, "--resume", "--json", *longer).json["time"] == pytest.approx(
+        4 * first["time"]
+    )
+
+
 @pytest.mark.parametrize("backends", [("cpu", "reference"), ("reference", "cpu")])
 @pytest.mark.parametrize("scheme", ["fp64", "bgk"])
 def test_another_back_end_goes_on(tunnel, scheme, backends):
@@ -133,7 +161,7 @@ def test_another_case_is_refused_by_its_difference(tunnel):
 
 
 def test_other_outputs_and_conditions_are_taken_and_told_of(tunnel):
-    tunnel.run("run.steps=101", "output.mean_fields=false")
+    tunnel.run("run.steps=101", "output.mean_fields=false", *SCHEMES["fp32"])
     changes = ["fluid.viscosity=0.03", "solver.precision=fp64", "probe.0.name=other", "output.fields_every=0"]
     warnings = " ".join(tunnel.resume(*changes).json["warnings"])
     assert "changed in fluid.viscosity, solver.precision" in warnings
@@ -214,7 +242,9 @@ def test_a_full_disk_keeps_the_last_checkpoint(tunnel):
 
 def test_a_flow_that_diverges_displaces_no_checkpoint(tunnel):
     gust = "boundary.x_min.velocity=['t > 0.41 && t < 0.42 ? 19 : 1', 0, 0]"
-    tunnel.run(gust, "output.checkpoint_every=0.005", "run.ramp_time=0", status=3)
+    tunnel.run(
+        gust, "output.checkpoint_every=0.005", "run.ramp_time=0", "run.lattice_velocity=0.05", status=3
+    )
     stopped = outcome(tunnel.folder)["steps"]
     assert tunnel.checkpoints()[-1].name == f"checkpoint_{stopped - 1:09}.eddy"
 

@@ -71,6 +71,25 @@ def test_any_number_of_ranks_gives_the_same_results(eddyline, tmp_path, sphere, 
         assert len(read_table(parts / "history.csv")) == len(read_table(whole / "history.csv"))
 
 
+@pytest.mark.parametrize("row", ["..#...", "...###"])
+def test_ranks_agree_on_a_samples_path_permeability_and_errors(eddyline, tmp_path, row):
+    (tmp_path / "a.of").write_text("".join(f"{line}\n" for line in ["######", row, "....#.", "######"]))
+    (tmp_path / "a.toml").write_text("""
+        fluid = { viscosity = 1 }
+        domain = { size = [6, 4], cell_size = 0.25 }
+        boundary = { x_min = { type = "velocity", velocity = [1e-3, 0] }, x_max = "pressure", y = "wall" }
+        body = [{ voxels = "a.of", voxel_size = 1 }]
+        run = { steps = 400, average_from = 2 }
+        output = { fields = false, images = false }""")
+    drive = ["boundary.x_min={ type = 'pressure', pressure = 0.1 }"] * (row == "...###")
+    one, many = (
+        run(program, "a.toml", out, *drive) for program, out in [(eddyline, "1"), (Ranks(tmp_path, 3), "3")]
+    )
+    assert many["sealed"] == one["sealed"] == (row == "...###")
+    for key in ("permeability", "pressure_drop", "grid_error"):
+        assert many[key] == pytest.approx(one[key], rel=1e-6)
+
+
 def test_ranks_draw_the_same_preview(eddyline, tmp_path, sphere):
     eddyline("check", sphere, "--preview")
     Ranks(tmp_path, 3)("check", sphere, "--preview", "--out", "3")

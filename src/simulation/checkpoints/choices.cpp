@@ -42,7 +42,7 @@ Settings::value_type time_step_in(const Notes& notes, const Plan& plan) {
   const double ratio = number_in(notes, kTimeStep) / plan.units.time;
   const auto is_near = [](double value, double round) { return std::abs(value / round - 1) < 1e-8; };
   if (is_near(ratio * plan.flow.viscosity, 1.0 / 6)) return {kRelaxationTime, "1"};
-  const double velocity = ratio * plan.flow.velocity_scale;
+  const double velocity = ratio * plan.reference.velocity / plan.units.velocity();
   return {kLatticeVelocity, fmt::to_string(is_near(velocity, 0.05) ? 0.05 : velocity)};
 }
 
