@@ -149,7 +149,10 @@ Html force_table(const Plan& plan, const Summary& summary) {
          summary.dimensions == 3 ? vector_of(summary, body, &BodyLoad::torque)
                                  : rounded(figure_of(summary, body, component(&BodyLoad::torque, 2)))});
   };
-  for (const BodyResult& body : summary.bodies) add(body.name, body);
+  for (std::size_t i = 0; i < summary.bodies.size(); ++i) {
+    add(summary.bodies[i].name, summary.bodies[i]);
+    if (plan.bodies[i].is_duct) rows.back()[2] = rows.back()[3] = "–";  // Its coefficients mean nothing.
+  }
   if (has_several_solids(plan))
     add(fmt::format("Total, on {} m{}", number(summary.total->reference_area), power(summary.dimensions - 1)),
         *summary.total);

@@ -146,8 +146,11 @@ class Plotter {
     Html figures;
     if (has_several_solids(plan_))
       figures += coefficients(*summary_.total, "all bodies", total_column(plan_));
-    for (std::size_t i = 0; const BodyResult& body : bodies())
-      figures += is_tank(plan_, summary_, i++) ? torque(body) : coefficients(body, body.name, body.name);
+    for (std::size_t i = 0; i < bodies().size(); ++i) {
+      const BodyResult& body = summary_.bodies[i];
+      if (is_tank(plan_, summary_, i)) figures += torque(body);
+      if (!plan_.bodies[i].is_duct) figures += coefficients(body, body.name, body.name);
+    }
     return in_pairs(figures) + left_out(summary_.bodies.size(), kMostBodies, "bodies");
   }
 

@@ -11,8 +11,9 @@
 namespace eddyline {
 namespace {
 
-/// Roache's factor for the grid convergence index of two grids, which cannot show their order of convergence.
-constexpr double kSafetyFactor = 3;
+/// Two grids cannot show their order of convergence. Roache's factor of 3 covers a scheme of second order that
+/// achieves only the first. Where the first is assumed anyway, there is less to cover.
+double safety_factor(int order) { return order == 1 ? 2 : 3; }
 
 /// A twin whose cells miss a side by a fraction may lose an opening, which the next best fit may keep.
 constexpr std::size_t kMostGridsTried = 3;
@@ -148,7 +149,7 @@ class Comparison {
   [[nodiscard]] double error(const Figure& fine, const Figure& coarse, double scale = 1) const {
     const double difference =
         std::hypot(scale * coarse.value - fine.value, scale * coarse.mean_error.value_or(0));
-    return kSafetyFactor * difference / (std::pow(twin_.ratio, twin_.facts.order) - 1);
+    return safety_factor(twin_.facts.order) * difference / (std::pow(twin_.ratio, twin_.facts.order) - 1);
   }
 
   template <class Result, class Part>

@@ -109,6 +109,16 @@ class BodyAverage {
     return std::nullopt;
   }
 
+  /// The same for a tank, whose coefficients mean nothing.
+  [[nodiscard]] std::optional<std::string> doubt_of_torque() const {
+    const Vec3 torque{mean_.torque[0], mean_.torque[1], mean_.torque[2]};
+    const int axis = dominant_axis(torque);
+    const double drift = estimate([&](const BodyLoad& load) { return load.torque[axis]; }).drift;
+    if (std::abs(drift) <= kNegligibleError * norm(torque)) return std::nullopt;
+    return fmt::format("still drifts: its mean torque changes by {:+.2g} from the first half of the average to the "
+                       "second. Raise run.average_from, and run for longer.", drift);
+  }
+
  private:
   template <class Part>
   [[nodiscard]] MeanEstimate estimate(const Part& part) const {
@@ -140,7 +150,10 @@ void describe_averages(const Plan& plan, const LoadRecord& record, Summary& summ
     const BodyAverage average(plan, of_body(record, body), plan.reference.areas[body]);
     BodyResult& result = summary.bodies[body];
     average.describe(result, is_sound);
-    const auto doubt = wants_warnings && result.mean_error ? average.doubt() : std::nullopt;
+    const bool is_duct = plan.bodies[body].is_duct;
+    // What a duct's flow is about has its own warning.
+    if (!wants_warnings || !result.mean_error || (is_duct && (summary.pressure_drop || summary.permeability))) continue;
+    const auto doubt = is_duct ? average.doubt_of_torque() : average.doubt();
     if (doubt && ++doubts <= kMostBodiesNamed)
       summary.warnings.push_back(fmt::format("body {} {}", casefile::in_quotes(result.name), *doubt));
   }
