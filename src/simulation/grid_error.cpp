@@ -11,8 +11,8 @@
 namespace eddyline {
 namespace {
 
-/// Two grids cannot show their order of convergence. Roache's factor of 3 covers a scheme of second order that
-/// achieves only the first. Where the first is assumed anyway, there is less to cover.
+/// Two grids cannot show their order of convergence. Roache's factor of 3 covers a scheme of second order
+/// that achieves only the first. Where the first is assumed anyway, there is less to cover.
 double safety_factor(int order) { return order == 1 ? 2 : 3; }
 
 /// A twin whose cells miss a side by a fraction may lose an opening, which the next best fit may keep.

@@ -72,11 +72,14 @@ double largest_change(Changes changes) {
   return std::ranges::max(changes.subspan(1), {}, &FieldChange::change).change;
 }
 
-/// A generous bound on the relative jitter that a stable flow keeps up from rounding alone.
-double round_off(const Flow& flow) {
+/// A generous bound on the relative jitter that a stable flow keeps up from rounding alone. In a slow mode
+/// the errors of many steps add up as a random walk.
+double round_off(const Flow& flow, double steps) {
   if (flow.scheme.precision == Precision::fixed16) return 2e-2;
-  return 1000 * (flow.scheme.precision == Precision::fp64 ? std::numeric_limits<double>::epsilon()
-                                                          : double{std::numeric_limits<float>::epsilon()});
+  const double epsilon = flow.scheme.precision == Precision::fp64
+                             ? std::numeric_limits<double>::epsilon()
+                             : double{std::numeric_limits<float>::epsilon()};
+  return epsilon * std::max(1000.0, 5 * std::sqrt(steps));
 }
 
 /// `scale` is what its changes count against, unless its own value is larger.
@@ -127,7 +130,7 @@ double Settling::remaining_error(const Plan& plan) const {
 bool Settling::is_at_round_off(const Plan& plan) const {
   const Changes late = after_ramp(changes, plan);
   return goes_nowhere(late) && decay_over(late, kWindow).ratio > 0.9 &&
-         largest_change(late) < round_off(plan.flow) * late.back().scale;
+         largest_change(late) < round_off(plan.flow, late.back().step) * late.back().scale;
 }
 
 std::string unsettled_warning(const Plan& plan, const Settling& settling) {

@@ -115,8 +115,10 @@ class BodyAverage {
     const int axis = dominant_axis(torque);
     const double drift = estimate([&](const BodyLoad& load) { return load.torque[axis]; }).drift;
     if (std::abs(drift) <= kNegligibleError * norm(torque)) return std::nullopt;
-    return fmt::format("still drifts: its mean torque changes by {:+.2g} from the first half of the average to the "
-                       "second. Raise run.average_from, and run for longer.", drift);
+    return fmt::format(
+        "still drifts: its mean torque changes by {:+.2g} from the first half of the average to the "
+        "second. Raise run.average_from, and run for longer.",
+        drift);
   }
 
  private:
@@ -152,7 +154,8 @@ void describe_averages(const Plan& plan, const LoadRecord& record, Summary& summ
     average.describe(result, is_sound);
     const bool is_duct = plan.bodies[body].is_duct;
     // What a duct's flow is about has its own warning.
-    if (!wants_warnings || !result.mean_error || (is_duct && (summary.pressure_drop || summary.permeability))) continue;
+    if (!wants_warnings || !result.mean_error || (is_duct && (summary.pressure_drop || summary.permeability)))
+      continue;
     const auto doubt = is_duct ? average.doubt_of_torque() : average.doubt();
     if (doubt && ++doubts <= kMostBodiesNamed)
       summary.warnings.push_back(fmt::format("body {} {}", casefile::in_quotes(result.name), *doubt));
