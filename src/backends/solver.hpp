@@ -43,7 +43,7 @@ class Solver {
   /// For checkpoints: each cell's stored numbers, as common/stored_state.hpp lists them. Solid cells have
   /// zeros.
   virtual void read_state(const Box& /*box*/, std::span<double> /*numbers*/) { unsupported(); }
-  /// What outflow faces and openings remember, as Drive::face_memory() lists it.
+  /// What outflow faces, openings and chambers remember, as common/face_memory.hpp lists it.
   [[nodiscard]] virtual std::vector<double> face_memory() const { unsupported(); }
 
   /// Goes to a step, with that many samples in the statistics. The two functions below must then fill the

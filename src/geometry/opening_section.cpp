@@ -5,7 +5,9 @@
 #include <numbers>
 #include <tuple>
 
+#include "core/dense_solve.hpp"
 #include "geometry/link_weights.hpp"
+#include "physics/wall_model.hpp"
 
 namespace eddyline {
 namespace {
@@ -16,17 +18,50 @@ constexpr std::size_t kMostPoles = 600;
 constexpr double kLeastSpacing = 0.7;
 /// In cells. Fractions are single-precision numbers.
 constexpr double kSlack = 1e-3;
+/// Not zero, so that a cap too small to show a profile gets a uniform one.
+constexpr double kLeastSpeed = 1e-9;
 
 Vec3 across(const Vec3& normal, const Vec3& offset) { return offset - dot(offset, normal) * normal; }
 
 /// Where a link of a cell at the opening ends.
 struct End {
   Vec3 point;
+  Vec3 middle;
   bool on_cap;
   double area;          ///< What the link lets through at a unit velocity along the normal.
   bool would_cross;     ///< Whether it would reach the cap's plane if no wall stopped it,
   bool short_of_plane;  ///< and whether it ends before that.
 };
+
+/// The fluid that a cell beside a duct's wall stands for, over a whole cell: each line of links holds as much
+/// more as its cut lies beyond half way. A link that heads for the cap may meet no wall, so its opposite
+/// counts for both.
+double fill_of(const Grid& grid, std::span<const CutLink> cuts, const Vec3& normal, double depth) {
+  const auto weight = [&](int direction) {
+    const Vec3 aside = across(normal, link_vector_of(direction));
+    return weight_of(direction, grid.dimensions) * dot(aside, aside) * 6 / (grid.dimensions - 1);
+  };
+  double fill = 1;
+  for (const CutLink& cut : cuts) {
+    const double rise = dot(link_vector_of(cut.direction), normal);
+    const double count = std::abs(rise) <= depth - kSlack ? 1 : rise > 0 ? 2 : 0;
+    if (cut.opening == 0) fill += count * weight(cut.direction) * (cut.fraction - 0.5);
+  }
+  return fill;
+}
+
+/// What a link counts for, so far inside the edge of a disc. Whole links would make the area jump as the edge
+/// passes them, so this rises from zero, and overshoots by as much as it has left out.
+double feathered(double depth) {
+  constexpr double kWidth = 2;
+  const double x = std::clamp(depth / kWidth, 0.0, 1.0);
+  return 1 - (1 - x) * (1 - 3 * x);
+}
+
+/// Whether the wall model applies to a flow at the reference velocity.
+bool walls_slip(const Flow& flow) {
+  return flow.wall_model && physics::modelled_share(flow.velocity_scale, flow.viscosity) > 0.5;
+}
 
 /// The links of one cell that end on a surface or on a closed face.
 void add_ends(const Grid& grid, std::span<const CutLink> cuts, const Vec3& normal, int mark,
@@ -38,14 +73,16 @@ void add_ends(const Grid& grid, std::span<const CutLink> cuts, const Vec3& norma
     depth += cut.opening == mark ? cut.fraction * fall(cut.direction) / taken : 0;
 
   const Index3 cell = grid.cell(cuts.front().cell);
+  const double fill = fill_of(grid, cuts, normal, depth);
   for (int direction = 0; direction < kDirections; ++direction) {
     const Vec3 c = link_vector_of(direction);
     if (grid.dimensions == 2 && c[2] != 0) continue;
     const auto cut = std::ranges::find(cuts, direction, &CutLink::direction);
     if (cut == cuts.end() && grid.follow(cell, direction)) continue;
     const double fraction = cut == cuts.end() ? 0.5 : cut->fraction;
-    ends.push_back({Grid::center(cell) + fraction * c, cut != cuts.end() && cut->opening == mark,
-                    area_of(direction, grid.dimensions, normal), fall(direction) > depth - kSlack,
+    ends.push_back({Grid::center(cell) + fraction * c, Grid::center(cell) + 0.5 * c,
+                    cut != cuts.end() && cut->opening == mark,
+                    fill * area_of(direction, grid.dimensions, normal), fall(direction) > depth - kSlack,
                     fraction * fall(direction) < depth - kSlack});
   }
 }
@@ -62,6 +99,27 @@ std::vector<End> link_ends(const Grid& grid, std::span<const CutLink> links, con
     link = cuts.end();
   }
   return ends;
+}
+
+/// `radius` takes in the whole cap.
+double section_area(const Opening& opening, int dimensions, double radius, std::span<const End> cap,
+                    std::span<const End> walls) {
+  // A link that would come in through the rim from a solid cell does not exist. For each of those, another
+  // leaves through the rim. A wall that goes on in the cap's plane takes no link from it.
+  double through_rim = 0;
+  double beyond_disc = 0;
+  for (const End& end : walls) {
+    const bool is_within = end.short_of_plane || opening.off_axis(end.point) < radius + kSlack;
+    if (end.would_cross) (is_within ? through_rim : beyond_disc) += end.area;
+  }
+  const bool is_in_wall = beyond_disc > through_rim / 4 && radius > 4;
+  const auto depth_of = [&](const End& end) {  // Measured so that equal steps take in equal areas.
+    const double aside = opening.off_axis(end.point);
+    return dimensions == 3 ? (radius * radius - aside * aside) / (2 * radius) : radius - aside;
+  };
+  double area = through_rim;
+  for (const End& end : cap) area += end.area * (is_in_wall ? feathered(depth_of(end)) : 1);
+  return area;
 }
 
 /// Adds the points' images in the mirror and periodic faces of an axis, out to `reach` beyond them.
@@ -105,30 +163,12 @@ std::vector<Vec3> thinned(const std::vector<Vec3>& points, const Vec3& normal, d
   return kept;
 }
 
-/// Gaussian elimination. Each row ends with its right-hand side.
-std::vector<double> solve(std::vector<std::vector<double>> rows) {
-  const std::size_t n = rows.size();
-  for (std::size_t i = 0; i < n; ++i) {
-    const auto rest = std::span(rows).subspan(i);
-    std::swap(rest[0],
-              *std::ranges::max_element(rest, {}, [&](const auto& row) { return std::abs(row[i]); }));
-    for (auto& row : rest.subspan(1)) {
-      const double factor = row[i] / rows[i][i];
-      for (std::size_t k = i; k <= n; ++k) row[k] -= factor * rows[i][k];
-    }
-  }
-  std::vector<double> x(n);
-  for (std::size_t i = n; i-- > 0;) {
-    for (std::size_t k = i + 1; k < n; ++k) rows[i][n] -= rows[i][k] * x[k];
-    x[i] = rows[i][n] / rows[i][i];
-  }
-  return x;
-}
-
 }  // namespace
 
 OpeningSection::OpeningSection(const Flow& flow, const Geometry& geometry, int number)
-    : dimensions_(flow.grid.dimensions), normal_(flow.openings[number].normal) {
+    : dimensions_(flow.grid.dimensions),
+      is_turbulent_(flow.openings[number].profile == Profile::turbulent),
+      normal_(flow.openings[number].normal) {
   const Opening& opening = flow.openings[number];
   std::vector<End> ends = link_ends(flow.grid, geometry.links, normal_, number + 1);
   // The cap comes first, and then the walls from the nearest on.
@@ -140,19 +180,18 @@ OpeningSection::OpeningSection(const Flow& flow, const Geometry& geometry, int n
 
   double radius = opening.radius;
   for (const End& end : cap) {
-    area_ += end.area;
     middle_ += end.point / static_cast<double>(cap.size());
-    radius = std::max(radius, norm(across(normal_, end.point - opening.center)));
+    radius = std::max(radius, opening.off_axis(end.point));
   }
-  // A link that would come in through the rim from a solid cell does not exist. For each of those, another
-  // leaves through the rim. A wall that goes on in the cap's plane takes no link from it.
+  area_ = section_area(opening, dimensions_, radius, cap, walls);
   std::vector<Vec3> rim;
   for (const End& end : walls) {
     const Vec3 offset = across(normal_, end.point - opening.center);
-    if (end.would_cross && (end.short_of_plane || norm(offset) < radius + kSlack)) area_ += end.area;
     rim.push_back(end.point - (1 - radius / std::max(radius, norm(offset))) * offset);
   }
-  if (rim.empty() || (opening.profile == Profile::uniform && opening.kind != OpeningKind::pressure)) return;
+  const bool is_uniform =
+      opening.kind == OpeningKind::pressure ? walls_slip(flow) : opening.profile == Profile::uniform;
+  if (rim.empty() || is_uniform) return;
 
   double extent = 0;
   for (const Vec3& point : rim) extent = std::max(extent, 2 * norm(across(normal_, point - middle_)));
@@ -167,6 +206,8 @@ OpeningSection::OpeningSection(const Flow& flow, const Geometry& geometry, int n
   std::vector<Vec3> poles = thinned(rim, normal_, spacing);
   while (poles.size() > kMostPoles) poles = thinned(rim, normal_, spacing *= 1.5);
   fit_to(poles, spacing);
+  peak_ = kLeastSpeed;
+  for (const End& end : cap) peak_ = std::max(peak_, continued_profile(end.middle));
 }
 
 // Developed flow has a uniform Laplacian, and is zero on the rim. So it is a paraboloid plus a harmonic
@@ -183,7 +224,7 @@ void OpeningSection::fit_to(const std::vector<Vec3>& rim, double spacing) {
   auto& no_net_strength = rows.emplace_back(rim.size(), 1);
   no_net_strength.insert(no_net_strength.end(), {0, 0});
 
-  const std::vector<double> unknowns = solve(std::move(rows));
+  const std::vector<double> unknowns = solve_dense(std::move(rows));
   for (std::size_t i = 0; i < rim.size(); ++i) poles_.push_back({rim[i], unknowns[i]});
   level_ = unknowns.back();
 }
@@ -205,7 +246,20 @@ double OpeningSection::continued_profile(const Vec3& point) const {
   return sum;
 }
 
-// Not zero, so that a cap too small to show a profile gets a uniform one.
-double OpeningSection::profile(const Vec3& point) const { return std::max(continued_profile(point), 1e-9); }
+double OpeningSection::profile(const Vec3& point) const {
+  const double laminar = std::max(continued_profile(point), kLeastSpeed);
+  return is_turbulent_ ? std::pow(laminar, 1.0 / 7) : laminar;
+}
+
+double OpeningSection::contour_gap(int k) const {
+  const double laplacian = 2 * (dimensions_ - 1);  // Of the paraboloid.
+  return peak_ / laplacian * (contour_level(k) - contour_level(k - 1));
+}
+
+OpeningSection::Between OpeningSection::between_contours(const Vec3& point) const {
+  const double level = std::max(continued_profile(point), kLeastSpeed) / peak_;
+  const int inner = static_cast<int>(std::min(kContours * std::sqrt(level), kContours - 1.0));
+  return {inner, (level - contour_level(inner - 1)) / (contour_level(inner) - contour_level(inner - 1))};
+}
 
 }  // namespace eddyline

@@ -5,7 +5,9 @@
 
 #include "core/boxes.hpp"
 #include "core/slabs.hpp"
+#include "geometry/face_contacts.hpp"
 #include "geometry/link_weights.hpp"
+#include "geometry/wall_stairs.hpp"
 
 namespace eddyline {
 namespace {
@@ -21,28 +23,6 @@ constexpr double kLeastCorner = 0.3;
 
 /// A wall through the very centre of a cell would leave its links no length.
 constexpr double kLeastFraction = 1e-6;
-
-/// The fluid cells that have cut links or touch a wall face, in order.
-std::vector<Index> cells_of_note(const Flow& flow, const Geometry& geometry) {
-  const Grid& grid = flow.grid;
-  std::vector<Index> cells;
-  for (const CutLink& link : geometry.links) {
-    if (cells.empty() || cells.back() != link.cell) cells.push_back(link.cell);
-  }
-  for (int face = 0; face < 2 * grid.dimensions; ++face) {
-    if (flow.faces[face].kind != FaceKind::wall) continue;
-    for (const Box& box : geometry.known.empty() ? std::vector{grid.box()} : geometry.known) {
-      const Box layer = overlap(box, beside(grid.cells, face, 1));
-      for (Index i = 0; i < layer.size(); ++i) {
-        const Index3 cell = cell_in(layer, i);
-        if (!geometry.solid(cell)) cells.push_back(grid.index(cell));
-      }
-    }
-  }
-  std::ranges::sort(cells);
-  cells.erase(std::ranges::unique(cells).begin(), cells.end());
-  return cells;
-}
 
 Vec3 point_of(const Hit& hit) { return hit.fraction * link_vector_of(hit.direction); }
 
@@ -120,12 +100,34 @@ std::optional<WallPatch> corner(std::span<const Hit> hits, std::span<const WallP
 
 }  // namespace
 
+std::vector<Index> cells_at_walls(const Flow& flow, const Geometry& geometry) {
+  const Grid& grid = flow.grid;
+  std::vector<Index> cells;
+  for (const CutLink& link : geometry.links) {
+    if (cells.empty() || cells.back() != link.cell) cells.push_back(link.cell);
+  }
+  for (int face = 0; face < 2 * grid.dimensions; ++face) {
+    if (flow.faces[face].kind != FaceKind::wall) continue;
+    for (const Box& box : geometry.known.empty() ? std::vector{grid.box()} : geometry.known) {
+      const Box layer = overlap(box, beside(grid.cells, face, 1));
+      for (Index i = 0; i < layer.size(); ++i) {
+        const Index3 cell = cell_in(layer, i);
+        if (!geometry.solid(cell)) cells.push_back(grid.index(cell));
+      }
+    }
+  }
+  std::ranges::sort(cells);
+  cells.erase(std::ranges::unique(cells).begin(), cells.end());
+  return cells;
+}
+
 WallHits::WallHits(const Flow& flow, const Geometry& geometry) : grid_(flow.grid) {
   const unsigned walls = faces_of_kind(flow, kAllFaces, FaceKind::wall);
   const unsigned inlets = faces_of_kind(flow, kAllFaces, FaceKind::velocity);
   const int first = grid_.dimensions == 3 ? 0 : 9;
+  const FaceContacts contacts(flow, geometry);
   auto link = geometry.links.begin();
-  for (const Index index : cells_of_note(flow, geometry)) {
+  for (const Index index : cells_at_walls(flow, geometry)) {
     places_[index] = cells_.size();
     Cell& cell = cells_.emplace_back(Cell{index, 0, {}});
     for (; link != geometry.links.end() && link->cell == index; ++link) {
@@ -139,6 +141,7 @@ WallHits::WallHits(const Flow& flow, const Geometry& geometry) : grid_(flow.grid
       if ((cell.cut >> direction & 1U) == 0 && (faces & walls) != 0 && (faces & inlets) == 0)
         cell.hits.push_back({direction, 0.5});
     }
+    cell.has_contact = contacts.touch(position);
   }
 }
 
@@ -163,10 +166,13 @@ std::vector<WallPatch> find_wall_patches(const WallHits& hits) {
 #pragma omp parallel for
   for (std::size_t i = 0; i < cells.size(); ++i) own[i] = own_plane(cells[i].hits, dimensions);
 
+  const Stairs stairs(hits);
   std::vector<std::optional<WallPatch>> found = own;
 #pragma omp parallel for schedule(dynamic, 256)
   for (std::size_t i = 0; i < cells.size(); ++i) {
-    if (own[i] || cells[i].hits.empty()) continue;
+    const auto stair = stairs.at(i);
+    if (stair) found[i] = stair->plane;
+    if (stair || own[i] || cells[i].hits.empty()) continue;
     std::vector<WallPatch> planes;
     for (int direction = 0; direction < kDirections; ++direction) {
       const auto next = hits.neighbour(cells[i].cell, direction);
@@ -183,7 +189,7 @@ std::vector<WallPatch> find_wall_patches(const WallHits& hits) {
   std::vector<WallPatch> patches;
   for (std::size_t i = 0; i < cells.size(); ++i) {
     std::optional<WallPatch> patch = found[i];
-    if (!patch) continue;
+    if (!patch || cells[i].has_contact) continue;
     patch->cell = cells[i].cell;
     for (const Hit& hit : cells[i].hits) {
       patch->area += std::abs(area_of(hit.direction, dimensions, patch->normal));

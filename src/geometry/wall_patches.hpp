@@ -18,6 +18,9 @@ struct WallPatch {
   double area = 0;
 };
 
+/// The fluid cells that have cut links or touch a wall face, in order.
+std::vector<Index> cells_at_walls(const Flow& flow, const Geometry& geometry);
+
 /// The links that end on a wall, be it a body's or a face of the domain.
 class WallHits {
  public:
@@ -29,6 +32,7 @@ class WallHits {
     Index cell = 0;
     std::uint32_t cut = 0;  ///< A bit for each direction, those to openings included.
     std::vector<Hit> hits;
+    bool has_contact = false;  ///< Whether a FaceContact rules there, instead of the wall model.
   };
 
   WallHits(const Flow& flow, const Geometry& geometry);
@@ -51,7 +55,7 @@ class WallHits {
 };
 
 /// In the grid's order. A cell has none if the fluid cannot slide there, as where three walls meet, or if its
-/// links show no plane, as in a gap of one cell.
+/// links show no plane, as in a gap of one cell, or if a sliding face slips there.
 std::vector<WallPatch> find_wall_patches(const WallHits& hits);
 
 }  // namespace eddyline

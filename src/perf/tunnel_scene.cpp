@@ -23,8 +23,8 @@ boundary.y = "slip"
 boundary.z = "slip"
 reference = {{ velocity = 1, length = {length} }}
 initial.velocity = [1, 0, 0]
-run = {{ steps = 1e12, average_from = 0 }}
-solver.turbulence = "smagorinsky"
+run = {{ steps = 1e12, average_from = 0, lattice_velocity = 0.05, grid_error = false }}
+solver = {{ turbulence = "smagorinsky", wall_model = false }}
 )";
 
 Plan tunnel_plan(const Flow& base) {

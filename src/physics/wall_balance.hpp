@@ -12,16 +12,18 @@ struct WallLink {
   Vector<T> c;
   T weight;
   WallShares<T> shares;
+  T lag;  ///< Its wall_lag(), or zero.
 
   /// The wall rule gives this share of what a moving wall adds at half way.
-  [[nodiscard]] EDDYLINE_INLINE T grip() const { return T(1) - shares.opposite; }
+  [[nodiscard]] EDDYLINE_INLINE T grip() const { return (T(1) - shares.opposite) * (T(1) - lag); }
 
   /// What a wall at rest returns to a cell of the moment engine, from its populations less their weights.
-  /// `unrelaxed` is the one along the link before the stress relaxes.
-  [[nodiscard]] EDDYLINE_INLINE T returned_to_state(T sent, T going_back, T unrelaxed, T excess_density,
-                                                    const Vector<T>& acceleration) const {
+  /// The unrelaxed ones are those before the stress relaxes.
+  [[nodiscard]] EDDYLINE_INLINE T returned_to_state(T sent, T going_back, T unrelaxed, T unrelaxed_back,
+                                                    T excess_density, const Vector<T>& acceleration) const {
     const T push = T(3) * weight * (T(1) + excess_density) * inner_product(c, acceleration);
-    return shares.returned(shares.own_part(sent, going_back + push), unrelaxed);
+    const T prompt = shares.returned(shares.own_part(sent, going_back + push), unrelaxed);
+    return mul_add(lag, unrelaxed_back + push - prompt, prompt);
   }
 };
 
@@ -58,8 +60,9 @@ struct PatchWork {
   Vector<T> velocity;    ///< The smooth one.
   T share;
   T friction_velocity;
-  T leak;   ///< The mass that its links bring.
-  T pores;  ///< What they bring for each unit of sweat.
+  T released;  ///< For the resting population: the modelled share of the wall rule's mass correction, undone.
+  T leak;      ///< The mass that the model brings.
+  T pores;     ///< What they bring for each unit of sweat.
 
   /// Counts a link in, and gives what the slip adds to it.
   EDDYLINE_INLINE T slip(const SlidingWall<T>& wall, const WallLink<T>& link, T sent, T returned_at_rest) {
@@ -68,7 +71,7 @@ struct PatchWork {
     excess.mass = excess.mass + (returned - sent - wall.mass_due(link.c, link.weight));
     excess.momentum =
         plus_scaled(excess.momentum, returned + sent - wall.momentum_due(link.c, link.weight), link.c);
-    leak = leak + (returned_at_rest - sent);
+    released = released + (returned_at_rest - sent);
     return slipped;
   }
 
@@ -78,6 +81,8 @@ struct PatchWork {
     velocity = wall.smooth.velocity;
     share = most_share * wall.smooth.share;
     friction_velocity = most_share * wall.smooth.friction_velocity;
+    released = share * released;
+    leak = released;
   }
 
   /// Gives a link's change after a remedy along the wall, and counts that in.
@@ -100,11 +105,10 @@ struct PatchWork {
   }
 };
 
-/// What a body's walls sweat, from the sums over its patches. With fewer than `least_pores`, too little of it
-/// is modelled to make up for all its leaks.
+/// What a body's walls sweat, from the sums over its patches.
 template <class T>
-EDDYLINE_INLINE T sealing_sweat(T leak, T pores, T least_pores) {
-  return if_positive(pores, -leak * reciprocal(larger(pores, least_pores)), T(0));
+EDDYLINE_INLINE T sealing_sweat(T leak, T pores) {
+  return if_positive(pores, -leak * reciprocal(larger(pores, T(1e-20))), T(0));
 }
 
 /// Adds a change in what came back to a state along the link `c`.

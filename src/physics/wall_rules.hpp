@@ -16,6 +16,23 @@ EDDYLINE_INLINE T linear_wall(T outgoing, T opposite, T upstream, T lean) {
   return mul_add(lean, if_positive(lean, upstream - outgoing, outgoing - opposite), outgoing);
 }
 
+/// From 0 at a viscosity of 0.01, which damps every mode that walls can feed, to 1 with no viscosity.
+template <class T>
+EDDYLINE_INLINE T undamped_share(T relaxation_time) {
+  return larger(mul_add(T(0.5) - relaxation_time, T(1 / 0.03), T(1)), T(0));
+}
+
+/// Streaming and bounce-back keep a momentum that alternates from cell to cell and from step to step, and no
+/// collision damps it. So a wall returns this share of what it returned a step ago, which leaves a steady
+/// flow as it is.
+template <class T>
+EDDYLINE_INLINE T wall_lag(T relaxation_time) {
+  return T(0.25) * undamped_share(relaxation_time);
+}
+
+/// A link lags if it leans. So one that is cut half way and is to lag has this lean, which changes no sum.
+inline constexpr double kLeastLean = 0x1p-60;
+
 /// A linear wall rule. What comes back along a cut link is a mean of three populations: the one that leaves
 /// the cell the other way, the one that arrives from upstream, and for the rest the one that left along it.
 template <class T>
@@ -133,11 +150,15 @@ EDDYLINE_INLINE Reflection<T, D> reflect(const State<T, D>& s, const Fluid<T>& f
   T lost(0);
   if (links.any_leans()) {
     const Populations<T, D> before = to_populations<D>(gaussian_moments<D>(s, T(1)));
+    const T lag = wall_lag(fluid.rate.tau);
     EDDYLINE_UNROLL
     for (int link = 0; link < kLinks<D>; ++link) {
       if (!links.leans(link)) continue;
-      const T opposite = mul_add(T(1) + s[0], forcing<D>(link, fluid.acceleration), after[reverse<D>(link)]);
-      back[link] = linear_wall(after[link], opposite, before[link], links.lean(link));
+      const T push = (T(1) + s[0]) * forcing<D>(link, fluid.acceleration);
+      const T lean = links.lean(link);
+      const T prompt = linear_wall(after[link], after[reverse<D>(link)] + push, before[link], lean);
+      back[link] =
+          mul_add(if_positive(lean * lean, lag, T(0)), before[reverse<D>(link)] + push - prompt, prompt);
       lost = mul_add(T(1.0 / doubling<D>(link)), after[link] - back[link], lost);
     }
   }

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <complex>
 #include <numbers>
 
 #include "backends/common/stored_state.hpp"
@@ -86,7 +87,7 @@ bool is_typical(const Target& target) {
 INSTANTIATE_TEST_SUITE_P(, Openings, testing::ValuesIn(targets_where(is_typical)),
                          testing::PrintToStringParamName());
 
-class BackFlow : public TargetTest {};
+using BackFlow = Openings;
 
 TEST_P(BackFlow, APulsingPipeIsStableAtAHighReynoldsNumber) {
   Problem problem = pipe(dimensions(), kOblique, 4, 14);
@@ -117,6 +118,59 @@ TEST_P(BackFlow, SteadySuctionThroughAPressureOpeningMakesNeitherJetsNorSound) {
     ASSERT_NEAR(flows[1].flow_rate / flows[0].flow_rate, -1, 0.02);
     ASSERT_LT(solver->totals().max_speed, 2.3 * 0.05);
   }
+}
+
+/// At a Womersley number of 6 and a Reynolds number of 500, where the guard acts for most of a period.
+TEST_P(BackFlow, PressureOpeningsLeaveAPulsingFlowAsWomersleyGivesIt) {
+  constexpr double kRadius = 10;
+  constexpr double kSpeed = 0.03;
+  constexpr Index kPeriod = 12800;
+  constexpr double kOmega = 2 * pi / kPeriod;
+  Problem problem = pipe(dimensions(), {1, 0, 0}, kRadius, 16);
+  problem.flow.viscosity = kOmega * kRadius * kRadius / 36;
+  problem.flow.openings[0].density =
+      Expression::parse(fmt::format("{} * cos({} * t)", 3 * 16 * kOmega * kSpeed, kOmega));
+  const auto solver = make_solver(problem);
+  solver->advance(kPeriod);
+  std::complex<double> found;
+  for (int i = 1; i <= 16; ++i) {
+    solver->advance(kPeriod / 16);
+    found += solver->openings()[0].flow_rate / area_of(kRadius) / 8 * std::polar(1.0, -2 * pi * i / 16);
+  }
+
+  // The mean of cosh(k y) / cosh(k R) across a channel, or of I0(k r) / I0(k R) across a pipe, as series.
+  const std::complex<double> square(0, 36);
+  std::complex<double> term = 1;
+  std::complex<double> at_wall;
+  std::complex<double> mean;
+  for (int n = 0; n < 30; ++n) {
+    at_wall += term;
+    mean += term / (dimensions() == 3 ? n + 1.0 : 2 * n + 1.0);
+    term *= square / (dimensions() == 3 ? 4.0 * (n + 1) * (n + 1) : (2.0 * n + 1) * (2 * n + 2));
+  }
+  const std::complex<double> exact = std::complex(0.0, -kSpeed) * (1.0 - mean / at_wall);
+  EXPECT_LT(std::abs(found / exact - 1.0), 0.06) << found / exact;
+}
+
+TEST_P(BackFlow, AnOutletHoldsItsPressureBetweenModelledWalls) {
+  constexpr double kSpeed = 0.05;
+  Problem problem = pipe(dimensions(), {1, 0, 0}, 5.2, 14);
+  problem.flow.viscosity = 5e-6;
+  problem.flow.smagorinsky = 0.1;
+  problem.flow.wall_model = true;
+  problem.flow.ramp_steps = 300;
+  problem.flow.openings[0].kind = OpeningKind::velocity;
+  problem.flow.openings[0].velocity[0] = kSpeed;
+  const auto solver = make_solver(problem);
+  solver->advance(1200);
+  OpeningFlow mean;
+  for (int i = 0; i < 100; ++i) {
+    solver->advance(7);
+    mean.flow_rate += solver->openings()[1].flow_rate / 100;
+    mean.excess_density += solver->openings()[1].excess_density / 100;
+  }
+  EXPECT_NEAR(mean.flow_rate / (kSpeed * area_of(5.2)), -1, 0.015);
+  EXPECT_NEAR(mean.excess_density / (1.5 * kSpeed * kSpeed), 0, 0.02) << "of the dynamic pressure";
 }
 
 TEST_P(BackFlow, NoCellAtARimIsUnstable) {
@@ -203,6 +257,53 @@ TEST(OpeningSection, ARoundPipeHasItsAreaAndAParabolaWhateverTheStatedRadius) {
       EXPECT_NEAR(section.profile(center + r / norm(aside) * aside) / section.profile(center),
                   1 - r * r / 100, 0.01);
   }
+}
+
+TEST(OpeningSection, APipeHasItsAreaWhereverItLiesAmongTheCells) {
+  Random random(3);
+  for (int trial = 0; trial < 24; ++trial) {
+    const int dimensions = trial % 4 < 3 ? 3 : 2;
+    const double radius = random.between(6, 10);
+    const Vec3 direction = trial % 2 == 0 || trial % 8 == 3 ? Vec3(1, 0, 0) : random.vector(1, 3);
+    const Problem problem = pipe(dimensions, direction, radius, random.between(6, 7));
+    const double area = OpeningSection(problem.flow, problem.geometry, 0).area();
+    EXPECT_NEAR(area / (dimensions == 3 ? pi * radius * radius : 2 * radius), 1,
+                direction[1] == 0 ? 0.01 : 0.02)
+        << trial;
+  }
+}
+
+TEST(OpeningSection, AHoleInAWallHasTheAreaOfItsDisc) {
+  Random random(4);
+  for (int trial = 0; trial < 12; ++trial) {
+    const int dimensions = trial % 3 < 2 ? 3 : 2;
+    Problem problem(dimensions, {4, 24, 24});
+    problem.set_faces(0, FaceKind::wall);
+    const double radius = trial < 3 ? 8 : random.between(6, 9);
+    Vec3 center = problem.middle() + (trial < 3 ? Vec3() : random.vector(1, dimensions));
+    center[0] = 0;
+    problem.flow.openings.push_back({.center = center,
+                                     .radius = radius,
+                                     .normal = {1, 0, 0},
+                                     .velocity = {},
+                                     .flow_rate = {},
+                                     .density = {}});
+    problem.place_duct({});
+    const double area = OpeningSection(problem.flow, problem.geometry, 0).area();
+    EXPECT_NEAR(area / (dimensions == 3 ? pi * radius * radius : 2 * radius), 1, 0.01) << trial;
+  }
+}
+
+TEST(OpeningSection, ATurbulentProfileFollowsTheSeventhRootOfTheDistanceFromTheWall) {
+  Problem problem = pipe(3, kOblique, 10, 6);
+  Opening& opening = problem.flow.openings[0];
+  opening.kind = OpeningKind::flow_rate;
+  opening.profile = Profile::turbulent;
+  const OpeningSection section(problem.flow, problem.geometry, 0);
+  const Vec3 aside = cross(opening.normal, {0, 0, 1});
+  const auto at = [&](double r) { return section.profile(opening.center + r / norm(aside) * aside); };
+  EXPECT_NEAR(at(9) / at(8), std::pow(0.5, 1.0 / 7), 0.015);
+  EXPECT_NEAR(at(7.6) / at(0), 0.85, 0.05) << "the mean speed, which is found there";
 }
 
 TEST(OpeningSection, ASquareDuctHasItsOwnDevelopedProfile) {

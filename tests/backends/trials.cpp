@@ -178,10 +178,10 @@ Trials sponges(int dimensions) {
       Trial& trial = trials.emplace_back(trial_in(dimensions, {10, 7, 6}, kinds, form, random));
       for (Face& face : trial.problem.flow.faces) {
         if (face.kind != wall && face.kind != periodic) face.sponge = 1 + random.below(6);
+        face.is_ramped = face.sponge % 3 != 1;
       }
       trial.problem.flow.largest_excess_density = 0.25;  // The layers drive the flow against the faces.
       trial.problem.flow.ramp_steps = form == Form::spatial ? 15 : 0;
-      trial.problem.flow.largest_excess_density = 0.25;  // For the corner between two inlets.
       trial.problem.place({Sphere{trial.problem.middle(), 1.7}});
       add_force_and_model(trial, random);
     }
@@ -200,6 +200,7 @@ Trials face_formulas(int dimensions) {
             trials.emplace_back(trial_in(dimensions, {6, 5, 4}, kinds, static_cast<Form>(form), random));
         trial.name += fmt::format(", ramp {}", ramp);
         trial.problem.flow.ramp_steps = ramp;
+        trial.problem.flow.faces[trials.size() / 2 % 4].is_ramped = false;
         // With nothing but inlets, the density can pass the range that 16 bits have by default.
         if (kinds == by_axis(velocity, velocity, velocity)) trial.problem.flow.largest_excess_density = 0.25;
       }
@@ -314,7 +315,9 @@ Trials pipes(int dimensions) {
       Flow& flow = trial.problem.flow;
       flow.viscosity = 0.02;
       flow.ramp_steps = random.below(2) * Index{15};
-      flow.openings[0].profile = random.chance(0.7) ? Profile::parabolic : Profile::uniform;
+      const Profile developed = trials.size() % 2 == 0 ? Profile::turbulent : Profile::parabolic;
+      flow.openings[0].profile = random.chance(0.7) ? developed : Profile::uniform;
+      flow.openings[trials.size() % 2].is_ramped = false;
       set_opening_values(flow.openings[0], kind, any_form(random), dimensions, random);
       set_opening_values(flow.openings[1], OpeningKind::pressure, any_form(random), dimensions, random);
       if (random.chance(0.5)) add_force_and_model(trial, random);
@@ -379,6 +382,47 @@ Trials modelled_walls(int dimensions) {
     trial.problem.flow.viscosity = number % 2 == 0 ? 1e-5 : 2e-4;
     if (number++ % 3 != 2) add_force_and_model(trial, random);
     trial.strides = {0, 1, 2, 6};
+  }
+  return trials;
+}
+
+/// Walls that lag, and sliding faces that slip beside them.
+Trials fast_flows_at_walls(int dimensions) {
+  Random random(14);
+  Trials trials = bodies(dimensions);
+  for (const Kinds& kinds :
+       {kTunnel, kUpdraught, by_axis(slip, wall, wall), by_axis(periodic, velocity, slip)}) {
+    for (const bool is_rubble : {false, true}) {
+      Trial& trial = trials.emplace_back(trial_in(dimensions, {9, 8, 7}, kinds, Form::separable, random));
+      for (const bool upper : {false, true}) trial.problem.face(1, upper).velocity[1] = 0;
+      if (is_rubble) {
+        scatter_rubble(trial.problem, random);
+      } else {
+        trial.problem.place({Sphere{{0.6, 1.9, 0.7}, 2.2}, Cuboid{{4.2, 1.1, -1}, {7, 7.4, 3}}});
+      }
+      if (random.chance(0.5)) add_force_and_model(trial, random);
+    }
+  }
+  for (Trial& trial : trials) {
+    trial.problem.flow.viscosity = random.between(0.002, 0.008);
+    trial.strides = {0, 1, 2, 7};
+  }
+  return trials;
+}
+
+/// Sealed parts of the fluid, large and small, for long enough that their sources act.
+Trials chambers(int dimensions) {
+  Random random(15);
+  Trials trials;
+  const Index3 cells = dimensions == 2 ? Index3{15, 50} : Index3{4, 26, 7};
+  const double z = dimensions == 2 ? 0.5 : 3.3;
+  const double half = static_cast<double>(cells[1]) / 2;
+  for (const Kinds& kinds : {by_axis(periodic, wall, slip), Kinds{periodic, periodic, wall, pressure}}) {
+    Trial& trial = trials.emplace_back(trial_in(dimensions, cells, kinds, Form::constant, random));
+    trial.problem.flow.acceleration = {2e-4, 0, 0};
+    trial.problem.place({slab(1, half - 1.3, half - 0.8), slab(1, half + 0.9, half + 1.2),
+                         Sphere{{2.1, 5.2, z}, 1.7}, Sphere{{1.8, half + 6, z}, 1.4}});
+    trial.strides = {70, 70};
   }
   return trials;
 }
@@ -477,6 +521,8 @@ std::vector<TrialFamily> trial_families() {
           {"pipes", pipes},
           {"openings_in_rubble", openings_in_rubble},
           {"modelled_walls", modelled_walls, true},
+          {"fast_flows_at_walls", fast_flows_at_walls, true},
+          {"chambers", chambers},
           {"awkward_sizes", awkward_sizes},
           {"large_sizes", large_sizes},
           {"random_configurations", random_configurations, true}};

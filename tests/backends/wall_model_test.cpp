@@ -216,7 +216,7 @@ TEST_P(WallModel, LeavesEveryBitOfAResolvedFlow) {
   problem.flow.viscosity = 0.002;  // A cell Reynolds number of up to 45.
   problem.flow.acceleration = {1e-5, -2e-5, 0};
   problem.set_faces(1, FaceKind::wall);
-  problem.place({Sphere{problem.middle(), 2.4}});
+  problem.place({Cuboid{{4, 3, -1}, {8, 6, 4}}});  // Off the grid, the model would change where mass is kept.
   const auto hash = [&](bool wall_model) {
     problem.flow.wall_model = wall_model;
     const auto solver = make_solver(problem);
@@ -261,6 +261,15 @@ TEST_P(TurbulentWall, HasTheSameFrictionAtAnySlope) {
   }
   if (dimensions() == 2) {
     EXPECT_NEAR(friction({2, {41, 12}, {1, 1, 0}, std::nullopt}, steps) / aligned, 1, 0.1) << "a thin plate";
+  }
+}
+
+TEST_P(TurbulentWall, AStaircaseHasTheFrictionOfTheWallThatItStandsFor) {
+  const std::vector<Index3> planes{{150, 13}, {53, 13}, {30, 14}, {21, 16}, {18, 18}};
+  for (const Index3& cells : dimensions() == 2 ? planes : std::vector<Index3>{{27, 17, 22}}) {
+    SlantedChannel channel(dimensions(), cells, {1, 1, 1}, 10);
+    for (CutLink& link : channel.problem.geometry.links) link.fraction = 0.5;
+    EXPECT_NEAR(friction(channel, dimensions() == 2 ? 1000 : 300), 1, 0.25) << cells[0];
   }
 }
 

@@ -14,51 +14,85 @@ constexpr double kSafeReynolds = 100;
 
 }  // namespace
 
-BackflowGuard::BackflowGuard(const Flow& flow) {
-  const auto pressures = std::ranges::count(flow.openings, OpeningKind::pressure, &Opening::kind);
-  is_needed_ = pressures > 0;
+BackflowGuard::BackflowGuard(const Flow& flow) : viscosity_(flow.viscosity) {
   // Suction at an imposed rate amplifies sound. A mean that is too slow to follow the sound resists that too.
-  if (pressures < std::ssize(flow.openings) ||
+  if (std::ranges::count(flow.openings, OpeningKind::pressure, &Opening::kind) < std::ssize(flow.openings) ||
       std::ranges::count(flow.faces, FaceKind::velocity, &Face::kind) > 0)
     uptake_ = kInterval / (kInterval + 2 * static_cast<double>(std::ranges::max(flow.grid.cells)));
 }
 
-void BackflowGuard::add_opening(const Flow& flow, const Opening& opening, double area) {
+void BackflowGuard::add_opening(const Flow& flow, const Opening& opening, double area,
+                                const DevelopedFlow& developed) {
+  const bool holds_pressure = opening.kind == OpeningKind::pressure;
   const double width = flow.grid.dimensions == 3 ? std::sqrt(area) : area;
-  openings_.push_back({opening.normal, area, kSafeReynolds * flow.viscosity / width});
-  speeds_.push_back(0);
+  openings_.push_back({holds_pressure, opening.normal, area, kSafeReynolds * viscosity_ / width, developed});
+  if (holds_pressure) pressure_area_ += area;
 }
 
 Index BackflowGuard::steps_to_next_sample(Index time) const {
-  return is_needed_ ? kInterval - time % kInterval : std::numeric_limits<Index>::max();
+  return pressure_area_ != 0 ? kInterval - time % kInterval : std::numeric_limits<Index>::max();
+}
+
+void BackflowGuard::follow(std::span<const OpeningFlow> flows) {
+  // A change in what the other openings impose is no sound, so the means take it at once.
+  double imposed_gain = 0;
+  for (std::size_t i = 0; i < openings_.size(); ++i) {
+    Watched& opening = openings_[i];
+    if (opening.holds_pressure) continue;
+    imposed_gain += flows[i].flow_rate - opening.area * opening.speed;
+    opening.speed = flows[i].flow_rate / opening.area;
+  }
+  for (std::size_t i = 0; i < openings_.size(); ++i) {
+    Watched& opening = openings_[i];
+    if (!opening.holds_pressure) continue;
+    const double sampled = flows[i].flow_rate / (opening.area * (1 + flows[i].excess_density));
+    opening.speed -= imposed_gain / pressure_area_;
+    opening.speed += uptake_ * (sampled - opening.speed);
+    opening.developed.advance(kInterval * viscosity_, opening.area * opening.speed);
+  }
 }
 
 template <class Real>
 bool BackflowGuard::sample(Solver& solver, Index time, std::span<physics::Sensor<Real>> sensors) {
-  if (!is_needed_ || time % kInterval != 0) return false;
-  const std::vector<OpeningFlow> flows = solver.openings();
-  for (std::size_t i = 0; i < openings_.size(); ++i)
-    speeds_[i] +=
-        uptake_ * (flows[i].flow_rate / (openings_[i].area * (1 + flows[i].excess_density)) - speeds_[i]);
+  if (pressure_area_ == 0 || time % kInterval != 0) return false;
+  follow(solver.openings());
   set_sensors(sensors);
   return true;
 }
 
+std::vector<double> BackflowGuard::memory() const {
+  std::vector<double> numbers;
+  for (const Watched& opening : openings_)
+    numbers.insert(numbers.end(), opening.developed.speeds.begin(), opening.developed.speeds.end());
+  for (const Watched& opening : openings_) numbers.push_back(opening.speed);
+  return numbers;
+}
+
 template <class Real>
 void BackflowGuard::restore(std::span<const double> memory, std::span<physics::Sensor<Real>> sensors) {
-  std::ranges::fill(speeds_, 0);
-  if (memory.size() == speeds_.size()) std::ranges::copy(memory, speeds_.begin());
+  for (std::size_t i = 0; i < openings_.size(); ++i) {
+    Watched& opening = openings_[i];
+    opening.speed = memory.size() < openings_.size() ? 0 : memory.last(openings_.size())[i];
+    if (std::ssize(memory) == this->sensors()) {
+      std::ranges::copy(memory.subspan(i * DevelopedFlow::kContours, DevelopedFlow::kContours),
+                        opening.developed.speeds.begin());
+    } else {
+      opening.developed.set_steady(opening.area * opening.speed);
+    }
+  }
   set_sensors(sensors);
 }
 
 template <class Real>
 void BackflowGuard::set_sensors(std::span<physics::Sensor<Real>> sensors) const {
   for (std::size_t i = 0; i < openings_.size(); ++i) {
+    const Watched& opening = openings_[i];
     // Twice the mean is the top speed in a pipe.
-    const double resistance = 2 * std::max(speeds_[i] - openings_[i].safe_speed, 0.0);
+    const double resistance = 2 * std::max(opening.speed - opening.safe_speed, 0.0);
     for (int axis = 0; axis < 3; ++axis)
-      sensors[kSensors * i].of_velocity[axis] = static_cast<Real>(resistance * openings_[i].normal[axis]);
-    sensors[kSensors * i + 1].start = static_cast<Real>(-resistance * speeds_[i]);
+      sensors[kSensors * i].of_velocity[axis] = static_cast<Real>(resistance * opening.normal[axis]);
+    for (int k = 0; k < DevelopedFlow::kContours; ++k)
+      sensors[kSensors * i + 1 + k].start = static_cast<Real>(-resistance * opening.developed.speeds[k]);
   }
 }
 

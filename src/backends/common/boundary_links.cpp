@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "backends/common/population_scheme.hpp"
+#include "geometry/face_contacts.hpp"
 #include "geometry/opening_donors.hpp"
 
 namespace eddyline {
@@ -46,7 +47,10 @@ class Classifier {
         solid_faces_(faces_of_kind(flow, kAllFaces, FaceKind::wall) |
                      faces_of_kind(flow, kAllFaces, FaceKind::velocity)),
         pressure_faces_(faces_holding_pressure(flow, kAllFaces)),
-        cut_faces_(faces_of_kind(flow, kAllFaces, FaceKind::cut)) {
+        cut_faces_(faces_of_kind(flow, kAllFaces, FaceKind::cut)),
+        walls_lag_(!uses_populations(flow) &&
+                   physics::wall_lag(physics::relaxation_time(flow.viscosity)) > 0),
+        contacts_(whole_of(flow), whole_of(geometry)) {
     for (int number = 0; number < std::ssize(flow.openings); ++number)
       sections_.emplace_back(whole_of(flow), whole_of(geometry), number);
   }
@@ -83,16 +87,35 @@ class Classifier {
         link.source = source(cell, direction, faces & pressure_faces_);
       }
       if (cut != nullptr) take_cut(link, cell, *cut, cut_along);
+      if (cut == nullptr && link.rule == LinkRule::solid_face) take_contact(link, cell);
       links_.push_back(std::move(link));
     }
     if (flow_.viscosity < kLeastViscosityForMixedRules &&
         std::ranges::count(links_, LinkRule::velocity_opening, &BoundaryLink::rule) > 0) {
       for (BoundaryLink& link : links_) link.fraction = link.rule == LinkRule::body ? 0.5 : link.fraction;
     }
+    for (BoundaryLink& link : links_) {
+      link.lags = walls_lag_ && link.rule == LinkRule::body && link.drag != 0 &&
+                  (link.fraction != 0.5 || flow_.smagorinsky > 0);
+    }
     return links_;
   }
 
  private:
+  void take_contact(BoundaryLink& link, const Index3& cell) const {
+    const auto contact = contacts_.of(grid_.in_whole(cell), link.direction);
+    if (!contact) return;
+    link.drag = contact->drag;
+    if (contact->body) {
+      link.rule = LinkRule::body;
+      link.body = *contact->body;
+    }
+    if (contact->specular == 0) return;
+    const auto specular = static_cast<float>(contact->specular);
+    link.loans = {{{grid_.follow(cell, contact->step)->cell, contact->direction}, contact->step, specular},
+                  {{cell, link.direction}, kRestDirection, 1 - specular}};
+  }
+
   void take_cut(BoundaryLink& link, const Index3& cell, const CutLink& cut, const Cuts& cuts) {
     if (cut.opening != 0 && cut.direction != link.direction) {
       link.rule = LinkRule::solid_face;  // With no face to move it, it is a wall at rest.
@@ -158,6 +181,8 @@ class Classifier {
   unsigned solid_faces_;
   unsigned pressure_faces_;
   unsigned cut_faces_;
+  bool walls_lag_;
+  FaceContacts contacts_;
   std::vector<OpeningSection> sections_;
   std::vector<BoundaryLink> links_;
   std::map<std::tuple<int, int, std::uint32_t>, std::vector<Donor>> donors_;
@@ -179,9 +204,6 @@ std::vector<Index> find_lenders(const Grid& grid, std::span<const CutLink> all_c
 }
 
 }  // namespace
-
-// The wall model gives it back in its own way.
-bool walls_keep_mass(const Flow& flow) { return !flow.openings.empty() && !flow.wall_model; }
 
 physics::WallShares<double> wall_shares(Collision collision, double fraction, bool in_gap) {
   // The moment engine makes what would come from upstream out of the cell's own state.

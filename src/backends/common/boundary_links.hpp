@@ -30,9 +30,11 @@ struct BoundaryLink {
   int body = 0;
   int opening = 0;
   double fraction = 0.5;
+  bool lags = false;  ///< Whether it takes physics::wall_lag().
+  double drag = 1;    ///< The share of a sliding wall's velocity that it takes.
   /// The fluid cell, and its population, that streaming brings back along the link if nothing intervenes.
   std::optional<Arrival> source;
-  std::vector<Loan> loans;  ///< What comes back instead at a pressure opening.
+  std::vector<Loan> loans;  ///< What comes back instead at a pressure opening, or where a wall slips.
 
   [[nodiscard]] bool is_opening() const {
     return rule == LinkRule::velocity_opening || rule == LinkRule::pressure_opening;
@@ -44,9 +46,6 @@ using BoundaryVisitor = std::function<void(const Index3& cell, std::span<const B
 /// Visits each cell that has boundary links, in the grid's order, with its links in the order of their
 /// directions. A cell that only gives a Loan is visited too, with none.
 void for_each_boundary_cell(const Flow& flow, const Geometry& geometry, const BoundaryVisitor& visit);
-
-/// Whether each cell gets back the mass that its interpolated walls lose.
-bool walls_keep_mass(const Flow& flow);
 
 /// The rule of the flow's collision for a link that is cut at `fraction`. In a gap, where the opposite link
 /// is closed too, no population comes from upstream.

@@ -13,21 +13,23 @@ namespace {
 template <class Real, int D>
 class LinkTableBuilder {
  public:
-  LinkTableBuilder(int width, bool keeps_mass) : width_(width), keeps_mass_(keeps_mass) {}
+  explicit LinkTableBuilder(int width) : width_(width) {}
 
-  /// Adds a cell with those of its links for which `wanted` holds.
+  /// Adds a cell with those of its links for which `wanted` holds. If it `keeps_mass`, it gets back what they
+  /// lose.
   template <class Wanted>
-  void add(Index place, std::span<const BoundaryLink> links, const Wanted& wanted) {
+  void add(Index place, std::span<const BoundaryLink> links, const Wanted& wanted, bool keeps_mass = false) {
     const auto lane = static_cast<int>(table_.places.size() % width_);
     std::uint32_t cut = 0;
     for (const BoundaryLink& link : links) {
       if (!wanted(link)) continue;
       const int number = physics::link_of<D>(link.direction);
       cut |= 1U << number;
-      if (link.fraction == 0.5 || link.rule != LinkRule::body) continue;
+      if (link.rule != LinkRule::body || (link.fraction == 0.5 && !link.lags)) continue;
       leaning_ |= 1U << number;
-      if (keeps_mass_) cut |= 1U << physics::link_of<D>(kRestDirection);
-      pending_.push_back({number, lane, static_cast<Real>(physics::wall_lean(link.fraction))});
+      if (keeps_mass) cut |= 1U << physics::link_of<D>(kRestDirection);
+      const double lean = link.fraction == 0.5 ? physics::kLeastLean : physics::wall_lean(link.fraction);
+      pending_.push_back({number, lane, static_cast<Real>(lean)});
     }
     table_.places.push_back(place);
     table_.cut.push_back(cut);
@@ -60,7 +62,6 @@ class LinkTableBuilder {
   }
 
   int width_;
-  bool keeps_mass_;
   LinkTable<Real> table_;
   std::uint32_t leaning_ = 0;
   std::vector<Lean> pending_;
@@ -202,7 +203,7 @@ std::vector<Segment> only_ghosts(std::span<const Segment> segments, std::span<co
 template <class Real, int D>
 BoundaryTable<Real, D>::BoundaryTable(const Flow& flow, const Geometry& geometry, const Layout& layout,
                                       int batch_width, Drive& drive) {
-  LinkTableBuilder<Real, D> all(batch_width, walls_keep_mass(flow));
+  LinkTableBuilder<Real, D> all(batch_width);
   std::vector bodies(geometry.bodies.size(), all);
   SourceBuilder<Real, D> source_builder(drive);
   std::vector<int> touched;
@@ -210,10 +211,13 @@ BoundaryTable<Real, D>::BoundaryTable(const Flow& flow, const Geometry& geometry
 
   for_each_boundary_cell(flow, geometry, [&](const Index3& cell, std::span<const BoundaryLink> links) {
     const Index place = layout.place(cell);
-    all.add(place, links, [](const BoundaryLink& link) {
-      return link.rule != LinkRule::pressure_face && link.rule != LinkRule::pressure_opening;
-    });
+    const auto bounces = [](const BoundaryLink& link) {
+      return link.rule != LinkRule::pressure_face && link.loans.empty();
+    };
+    const Drive::MassReturn mass = drive.mass_return(cell, links);
+    all.add(place, links, bounces, mass.is_local);
     source_builder.add(cell, links, sources);
+    if (mass.signal) sources.push_back({*mass.signal, {1}});
     touched.clear();
     for (const BoundaryLink& link : links) {
       if (link.source && link.rule != LinkRule::pressure_face)

@@ -21,11 +21,14 @@ Vec3 point_on_link(const Grid& grid, const Index3& cell, int direction, double f
 }  // namespace
 
 Drive::Drive(const Flow& flow, const Geometry& geometry)
-    : flow_(flow), outflow_(flow, geometry.solid), backflow_(whole_of(flow)) {
-  add_signal(1.0, {});  // The ramp alone, shared by everything that is otherwise steady.
+    : flow_(flow), outflow_(flow, geometry.solid), backflow_(whole_of(flow)), mass_(flow, geometry) {
+  add_signal({1.0, {}, true});  // The ramp alone, shared by everything that is otherwise steady.
+  for (std::size_t i = 0; i < chambers().regulated(); ++i) add_signal({0.0, {}, false});
   for (int face = 0; face < kFaces; ++face) {
-    for (int axis = 0; axis < 3; ++axis) velocities_[face][axis] = split(flow.faces[face].velocity[axis]);
-    densities_[face] = split(flow.faces[face].density);
+    const Face& given = flow.faces[face];
+    for (int axis = 0; axis < 3; ++axis)
+      velocities_[face][axis] = split(given.velocity[axis], given.is_ramped);
+    densities_[face] = split(given.density, given.is_ramped);
   }
   add_openings(whole_of(geometry));
 }
@@ -34,18 +37,21 @@ void Drive::add_openings(const Geometry& geometry) {
   const Flow& whole = whole_of(flow_);
   for (int number = 0; const Opening& opening : flow_.openings) {
     OpeningFormulas& formulas = openings_.emplace_back(OpeningFormulas{{whole, geometry, number++}});
-    for (int axis = 0; axis < 3; ++axis) formulas.velocity[axis] = split(opening.velocity[axis]);
-    formulas.flow_rate = split(opening.flow_rate);
-    formulas.density = split(opening.density);
-    backflow_.add_opening(flow_, opening, formulas.section.area());
+    for (int axis = 0; axis < 3; ++axis)
+      formulas.velocity[axis] = split(opening.velocity[axis], opening.is_ramped);
+    formulas.flow_rate = split(opening.flow_rate, opening.is_ramped);
+    formulas.density = split(opening.density, opening.is_ramped);
   }
   for (const CutLink& link : geometry.links) {
     if (link.opening == 0) continue;
     OpeningFormulas& formulas = openings_[link.opening - 1];
-    formulas.profile_flux +=
-        link_area(flow_, link.opening - 1, link.direction) *
-        formulas.section.profile(point_on_link(whole.grid, whole.grid.cell(link.cell), link.direction, 0.5));
+    const double area = link_area(flow_, link.opening - 1, link.direction);
+    const Vec3 middle = point_on_link(whole.grid, whole.grid.cell(link.cell), link.direction, 0.5);
+    formulas.profile_flux += area * formulas.section.profile(middle);
+    formulas.developed.add_link(formulas.section, middle, area);
   }
+  for (std::size_t i = 0; i < openings_.size(); ++i)
+    backflow_.add_opening(flow_, flow_.openings[i], openings_[i].section.area(), openings_[i].developed);
 }
 
 void Drive::add_opening_terms(const Index3& cell, const BoundaryLink& link, double weight,
@@ -69,27 +75,28 @@ void Drive::add_opening_terms(const Index3& cell, const BoundaryLink& link, doub
   }
 }
 
-Drive::FaceFormula Drive::split(const Expression& formula) {
-  FaceFormula result;
+Drive::FaceFormula Drive::split(const Expression& formula, bool is_ramped) {
+  FaceFormula result{.is_ramped = is_ramped};
   if (!formula.depends_on_time()) {
-    result.factors.push_back({formula, kFirstFaceSignal});
+    const bool needs_own = !is_ramped && formula.constant() != 0;
+    result.factors.push_back({formula, needs_own ? add_signal({1.0, {}, false}) : kFirstFaceSignal});
   } else if (const auto products = formula.separate()) {
     for (const auto& term : *products)
-      result.factors.push_back({term.of_space, add_signal(term.of_time, {})});
+      result.factors.push_back({term.of_space, add_signal({term.of_time, {}, is_ramped})});
   } else {
     result.unsplit = formula;
   }
   return result;
 }
 
-int Drive::add_signal(const Expression& formula, const Vec3& position) {
-  face_signals_.push_back({formula, position});
+int Drive::add_signal(const Signal& signal) {
+  face_signals_.push_back(signal);
   return static_cast<int>(signals() - 1);
 }
 
 void Drive::add_value(const FaceFormula& formula, const Vec3& position, double gain,
                       std::vector<DriveTerm>& terms) {
-  if (formula.unsplit) terms.push_back({add_signal(*formula.unsplit, position), gain});
+  if (formula.unsplit) terms.push_back({add_signal({*formula.unsplit, position, formula.is_ramped}), gain});
   for (const SpaceFactor& factor : formula.factors) {
     const double coefficient = gain * factor.formula(position, 0);
     if (coefficient != 0) terms.push_back({factor.signal, coefficient});
@@ -116,7 +123,7 @@ void Drive::add_terms(const Index3& cell, const BoundaryLink& link, double weigh
       if (flow_.faces[face].kind == FaceKind::outflow)
         terms.push_back({SensorSignal{outflow_.sensor_of(face, cell)}.name(), share});
     }
-  } else if (link.rule == LinkRule::solid_face) {
+  } else if (link.rule == LinkRule::solid_face && link.drag != 0) {
     const unsigned inlets = faces_of_kind(flow_, link.faces, FaceKind::velocity);
     const unsigned walls = faces_of_kind(flow_, link.faces, FaceKind::wall);
     const Vec3 crossing = point_on_link(flow_.grid, cell, link.direction, 0.5);
@@ -126,7 +133,7 @@ void Drive::add_terms(const Index3& cell, const BoundaryLink& link, double weigh
       const unsigned faces = inlets != 0 ? inlets : walls;
       for (int face = 0; face < kFaces; ++face) {
         if ((faces >> face & 1U) == 0) continue;
-        const double gain = physics::moving_wall_gain(weight) * c[axis] / std::popcount(faces);
+        const double gain = link.drag * physics::moving_wall_gain(weight) * c[axis] / std::popcount(faces);
         add_value(velocities_[face][axis], crossing, gain, terms);
       }
     }
@@ -152,13 +159,12 @@ void Drive::add_damping(const Index3& cell, const BoundaryLink& link, double wei
   };
   if (link.rule == LinkRule::velocity_opening) add(kFaces + link.opening, 1);
   if (link.rule == LinkRule::pressure_opening) {
-    const OpeningFormulas& formulas = openings_[link.opening];
-    const double profile = formulas.section.profile(center_of(flow_.grid, cell)) * formulas.section.area() /
-                           formulas.profile_flux;
+    const auto [inner, share] = openings_[link.opening].section.between_contours(center_of(flow_.grid, cell));
     const int sensor = first_guard() + BackflowGuard::kSensors * link.opening;
     const double gain = 3 * physics::pressure_face_gain(weight);
     terms.push_back({SensorSignal{sensor}.name(), -gain});
-    terms.push_back({SensorSignal{sensor + 1}.name(), gain * profile});
+    terms.push_back({SensorSignal{sensor + 1 + inner}.name(), gain * share});
+    if (inner > 0) terms.push_back({SensorSignal{sensor + inner}.name(), gain * (1 - share)});
   }
   if (link.rule != LinkRule::solid_face) return;
   const unsigned inlets = faces_of_kind(flow_, link.faces, FaceKind::velocity);
@@ -169,10 +175,21 @@ void Drive::add_damping(const Index3& cell, const BoundaryLink& link, double wei
   }
 }
 
+Drive::MassReturn Drive::mass_return(const Index3& cell, std::span<const BoundaryLink> links) const {
+  if (std::ranges::count(links, LinkRule::body, &BoundaryLink::rule) == 0) return {};
+  const Index index = flow_.grid.index(cell);
+  const auto chamber = chambers().regulated() > 0 ? chambers().chamber_of(index) : std::nullopt;
+  return {chambers().keeps_own_mass(index),
+          chamber ? std::optional(kFirstMassSignal + *chamber) : std::nullopt};
+}
+
+void Drive::set_mass_signals() {
+  for (int chamber = 0; chamber < static_cast<int>(chambers().regulated()); ++chamber)
+    face_signals_[kFirstMassSignal - kFirstFaceSignal + chamber].formula = mass_.source(chamber);
+}
+
 std::vector<double> Drive::face_memory() const {
-  std::vector<double> numbers = outflow_.memory();
-  numbers.insert(numbers.end(), backflow_.memory().begin(), backflow_.memory().end());
-  return numbers;
+  return FaceMemory{outflow_.memory(), backflow_.memory(), mass_.memory()}.joined();
 }
 
 template <class Real>
@@ -228,8 +245,8 @@ void Drive::evaluate(Index first, Index steps, std::vector<Real>& table) const {
       } else {
         const double time = static_cast<double>(first + step) + 0.5;
         const Signal& signal = face_signals_[i - kFirstFaceSignal];
-        value =
-            static_cast<Real>(physics::ramp(time, flow_.ramp_steps) * signal.formula(signal.position, time));
+        const double ramp = signal.is_ramped ? physics::ramp(time, flow_.ramp_steps) : 1;
+        value = static_cast<Real>(ramp * signal.formula(signal.position, time));
       }
     }
   }

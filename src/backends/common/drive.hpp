@@ -6,6 +6,8 @@
 
 #include "backends/common/backflow.hpp"
 #include "backends/common/boundary_links.hpp"
+#include "backends/common/face_memory.hpp"
+#include "backends/common/mass_regulator.hpp"
 #include "backends/common/outflow.hpp"
 #include "backends/common/signals.hpp"
 #include "geometry/opening_section.hpp"
@@ -22,7 +24,17 @@ struct DriveTerm {
 /// into space times time, so that the host evaluates only their factors of time.
 class Drive {
  public:
+  /// How a cell gets back the mass that walls lose.
+  struct MassReturn {
+    bool is_local = false;        ///< Whether it gets that of its own links.
+    std::optional<int> signal{};  ///< What it gains as part of a chamber.
+  };
+
+  /// For a block, all ranks must make one together.
   Drive(const Flow& flow, const Geometry& geometry);
+
+  [[nodiscard]] const Chambers& chambers() const { return mass_.chambers(); }
+  [[nodiscard]] MassReturn mass_return(const Index3& cell, std::span<const BoundaryLink> links) const;
 
   /// Appends the terms of a link of the given weight. A formula that does not split gains a signal for each
   /// link.
@@ -52,41 +64,50 @@ class Drive {
   /// changed.
   template <class Real>
   bool update_sensors(Solver& solver, Index time, std::vector<physics::Sensor<Real>>& sensors) {
+    if (mass_.sample(solver, time)) set_mass_signals();
     const bool at_faces = outflow_.sample<Real>(solver, time, sensors);
     return backflow_.sample(solver, time, std::span(sensors).subspan(first_guard())) || at_faces;
   }
   [[nodiscard]] Index steps_to_next_sample(Index time) const {
-    return std::min(outflow_.steps_to_next_sample(time), backflow_.steps_to_next_sample(time));
+    return std::min({outflow_.steps_to_next_sample(time), backflow_.steps_to_next_sample(time),
+                     mass_.steps_to_next_sample(time)});
   }
 
-  /// That of the outflow faces, and then that of the openings.
+  /// A FaceMemory, joined.
   [[nodiscard]] std::vector<double> face_memory() const;
   template <class Real>
   void restore(std::span<const double> face_memory, std::vector<physics::Sensor<Real>>& sensors) {
-    const auto of_openings = face_memory.last(std::min(face_memory.size(), openings_.size()));
-    outflow_.restore<Real>(face_memory.first(face_memory.size() - of_openings.size()), sensors);
-    backflow_.restore(of_openings, std::span(sensors).subspan(first_guard()));
+    const auto parts =
+        FaceMemory::split(face_memory, openings_.size(), backflow_.sensors(), mass_.memory_length());
+    outflow_.restore<Real>(parts.outflow, sensors);
+    backflow_.restore(parts.openings, std::span(sensors).subspan(first_guard()));
+    mass_.restore(parts.chambers);
+    set_mass_signals();
   }
 
  private:
   static constexpr int kFirstFaceSignal = kAgeSignal + 1;
+  static constexpr int kFirstMassSignal = kFirstFaceSignal + 1;
 
   struct Signal {
     Expression formula;
     Vec3 position;
+    bool is_ramped;
   };
   struct SpaceFactor {
     Expression formula;
     int signal;
   };
   struct FaceFormula {
-    std::vector<SpaceFactor> factors;
-    std::optional<Expression> unsplit;
+    std::vector<SpaceFactor> factors{};
+    std::optional<Expression> unsplit{};
+    bool is_ramped = true;
   };
 
   struct OpeningFormulas {
     OpeningSection section;
     double profile_flux = 0;  ///< What its links let in if the profile is their speed.
+    DevelopedFlow developed{};
     std::array<FaceFormula, 3> velocity{};
     FaceFormula flow_rate{};
     FaceFormula density{};
@@ -99,12 +120,13 @@ class Drive {
     return first_damper() + kFaces + static_cast<int>(openings_.size());
   }
 
+  void set_mass_signals();
   void add_openings(const Geometry& geometry);
   void add_opening_terms(const Index3& cell, const BoundaryLink& link, double weight,
                          std::vector<DriveTerm>& terms);
   [[nodiscard]] bool may_draw_out(int face, const Vec3& position) const;
-  FaceFormula split(const Expression& formula);
-  int add_signal(const Expression& formula, const Vec3& position);
+  FaceFormula split(const Expression& formula, bool is_ramped);
+  int add_signal(const Signal& signal);
   void add_value(const FaceFormula& formula, const Vec3& position, double gain,
                  std::vector<DriveTerm>& terms);
   [[nodiscard]] double kick(int axis, Index step) const;
@@ -112,6 +134,7 @@ class Drive {
   Flow flow_;
   OutflowTracker outflow_;
   BackflowGuard backflow_;
+  MassRegulator mass_;
   std::vector<Signal> face_signals_;
   std::array<std::array<FaceFormula, 3>, kFaces> velocities_;
   std::array<FaceFormula, kFaces> densities_;

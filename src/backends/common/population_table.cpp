@@ -98,7 +98,6 @@ class TableBuilder {
       : grid_(flow.grid),
         layout_(layout),
         collision_(flow.scheme.collision),
-        keeps_mass_(walls_keep_mass(flow)),
         directions_(with_lattice(flow.scheme.lattice, []<class L>() { return Directions::of<L>(); })),
         drive_(drive),
         table_(table),
@@ -109,10 +108,12 @@ class TableBuilder {
     for (const BoundaryLink& link : links) closed |= 1U << link.direction;
     closed_links_.emplace_back(grid_.index(cell), closed);
     probed_.clear();
+    const Drive::MassReturn mass = drive_.mass_return(cell, links);
+    if (mass.signal) resting_[*mass.signal] = 1;
     for (const BoundaryLink& link : links) {
       if (directions_.weight[link.direction] == 0) continue;
       if (link.rule == LinkRule::body) {
-        add_cut_link(cell, link, (closed >> opposite(link.direction) & 1U) != 0);
+        add_cut_link(cell, link, (closed >> opposite(link.direction) & 1U) != 0, mass.is_local);
       } else {
         add_face_link(cell, link);
       }
@@ -149,7 +150,7 @@ class TableBuilder {
  private:
   using PlacedLinks = std::vector<std::pair<Index, BodyLink<Real>>>;
 
-  void add_cut_link(const Index3& cell, const BoundaryLink& cut, bool in_gap) {
+  void add_cut_link(const Index3& cell, const BoundaryLink& cut, bool in_gap, bool keeps_mass) {
     const int along = cut.direction;
     const int away = opposite(along);
     const auto shares = wall_shares(collision_, cut.fraction, in_gap);
@@ -162,7 +163,7 @@ class TableBuilder {
            {layout_.place(upstream.cell), rounded, link(along), link(upstream.direction)}});
     }
 
-    if (keeps_mass_ && (shares.opposite != 0 || shares.upstream != 0)) {
+    if (keeps_mass && (shares.opposite != 0 || shares.upstream != 0)) {
       withhold({cell, along}, double{rounded.opposite} + rounded.upstream);
       withhold({cell, away}, -rounded.opposite);
       withhold(upstream, -rounded.upstream);
@@ -187,7 +188,7 @@ class TableBuilder {
     drive_.add_damping(cell, face, directions_.weight[face.direction], drive_terms_);
     for (const DriveTerm& term : std::span(drive_terms_).subspan(undamped))
       resting_[term.signal] -= term.coefficient;
-    if (drive_terms_.empty()) {
+    if (drive_terms_.empty() && face.loans.empty()) {
       bounces_.add(row(cell), link(face.direction), slot(cell, face.direction));
       return;
     }
@@ -195,9 +196,7 @@ class TableBuilder {
     if (face.loans.empty())
       add_term(departure(face.rule == LinkRule::pressure_face ? *face.source : Arrival{cell, face.direction}),
                1);
-    for (const DriveTerm& term : drive_terms_) {
-      add_term(term.signal < 0 ? probe(cell, term.signal) : ~term.signal, term.coefficient);
-    }
+    for (const DriveTerm& term : drive_terms_) add_term(source_of(cell, term.signal), term.coefficient);
     finish_blend(cell, face.direction);
   }
 
@@ -209,7 +208,7 @@ class TableBuilder {
   void make_up_mass(const Index3& cell) {
     add_term(departure({cell, kRestDirection}), 1);
     for (const auto& [signal, coefficient] : std::exchange(resting_, {}))
-      add_term(probe(cell, signal), coefficient);
+      add_term(source_of(cell, signal), coefficient);
     for (const auto& [from, share] : std::exchange(withheld_, {})) add_term(departure(from), share);
     finish_blend(cell, kRestDirection);
   }
@@ -239,6 +238,10 @@ class TableBuilder {
   std::int32_t departure(const Arrival& from) {
     departures_.add(row(from.cell), link(from.direction), {slot(from.cell, from.direction), saved_});
     return next_saved();
+  }
+
+  std::int32_t source_of(const Index3& cell, int signal) {
+    return signal < 0 ? probe(cell, signal) : ~signal;
   }
 
   std::int32_t probe(const Index3& cell, int signal) {
@@ -272,7 +275,6 @@ class TableBuilder {
   const Grid& grid_;
   const SlotLayout& layout_;
   Collision collision_;
-  bool keeps_mass_;
   Directions directions_;
   Drive& drive_;
   PopulationTable<Real>& table_;

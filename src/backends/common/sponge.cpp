@@ -36,6 +36,8 @@ Sponge::Sponge(const Flow& part) : ramp_steps_(part.ramp_steps) {
       layer.velocity[axis] = inlet < kFaces ? add_plane(flow.grid, inlet, flow.faces[inlet].velocity[axis])
                                             : add_plane(flow.grid, number, 0);
     }
+    layer.ramps_velocity = inlet < kFaces && flow.faces[inlet].is_ramped;
+    layer.ramps_density = face.is_ramped;
     layer.holds_density = holds_pressure(face.kind);
     layer.density = add_plane(flow.grid, number, face.density);
     narrow(layer, part.grid.place());

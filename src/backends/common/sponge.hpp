@@ -27,15 +27,19 @@ struct SpongeLayer {
   physics::Array<SpongeLookup, 3> velocity;
   SpongeLookup density;
   bool holds_density = false;
+  bool ramps_velocity = true;
+  bool ramps_density = true;
 
   [[nodiscard]] EDDYLINE_INLINE CellFlow ease(CellFlow cell, Index x, Index y, Index z, const double* table,
                                               double ramp) const {
     const double part = table[share.at(x, y, z)];
     if (holds_density)
-      cell.excess_density = physics::eased(cell.excess_density, ramp * table[density.at(x, y, z)], part);
+      cell.excess_density =
+          physics::eased(cell.excess_density, (ramps_density ? ramp : 1) * table[density.at(x, y, z)], part);
     EDDYLINE_UNROLL
     for (int a = 0; a < 3; ++a)
-      cell.velocity[a] = physics::eased(cell.velocity[a], ramp * table[velocity[a].at(x, y, z)], part);
+      cell.velocity[a] = physics::eased(cell.velocity[a],
+                                        (ramps_velocity ? ramp : 1) * table[velocity[a].at(x, y, z)], part);
     return cell;
   }
 };

@@ -35,20 +35,24 @@ struct MomentWalls {
       const Real sent = undouble * after[link.number];
       const Real back = undouble * after[physics::reverse<D>(link.number)];
       visit(k, sent,
-            link.rule().returned_to_state(sent, back, undouble * before[link.number], s[0],
+            link.rule().returned_to_state(sent, back, undouble * before[link.number],
+                                          undouble * before[physics::reverse<D>(link.number)], s[0],
                                           fluid.acceleration));
     }
   }
 
-  /// Adds to what came back along the links that changes(visit) names, and keeps a share of the stress.
+  /// Adds to what came back along the links that changes(visit) names and to the resting population, and
+  /// keeps a share of the stress.
   template <class Changes>
-  EDDYLINE_INLINE void amend(Index place, bool has_changes, const Changes& changes, Real kept) const {
+  EDDYLINE_INLINE void amend(Index place, bool has_changes, const Changes& changes, Real resting,
+                             Real kept) const {
     State s = store.get(place);
     if (has_changes) {
       physics::Addition<Real> added{};
       changes([&](const SlipLink<Real>& link, Real change) {
         physics::add_returned<D>(added, s, fluid.acceleration, link.vector(), change);
       });
+      physics::add_returned<D>(added, s, fluid.acceleration, {}, resting);
       s = physics::with_added<D>(s, added);
     }
     store.set(place, physics::state_with_stress_kept<D>(s, kept));
@@ -69,10 +73,13 @@ struct PopulationWalls {
   }
 
   template <class Changes>
-  EDDYLINE_INLINE void amend(Index place, bool has_changes, const Changes& changes, Real kept) const {
+  EDDYLINE_INLINE void amend(Index place, bool has_changes, const Changes& changes, Real resting,
+                             Real kept) const {
     Cell f = get(place);
-    if (has_changes)
+    if (has_changes) {
       changes([&](const SlipLink<Real>& link, Real change) { f[L::opposite(link.number)] += change; });
+      f[L::kRest] += resting;
+    }
     slots.template set_arrived<L>(layout.locate(place), physics::with_stress_kept<L>(f, kept));
   }
 

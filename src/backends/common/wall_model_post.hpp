@@ -41,14 +41,13 @@ class WallPost {
   void pool() {
     std::vector<LeakSum> sums(owners_.size());
     for (std::size_t i = 0; i < owners_.size(); ++i) {
-      for (auto k = owners_[i].lots.first; k < owners_[i].lots.end; ++k)
-        sums[i].add(std::exchange(lots_[k], {}));
+      for (auto k = owners_[i].first; k < owners_[i].end; ++k) sums[i].add(std::exchange(lots_[k], {}));
     }
-    for (std::size_t i = 0; const LeakSum& sum : team_.sum_each(sums)) lots_[owners_[i++].lots.first] = sum;
+    for (std::size_t i = 0; const LeakSum& sum : team_.sum_each(sums)) lots_[owners_[i++].first] = sum;
   }
 
   Team& team_;
-  std::vector<WallOwner> owners_;
+  std::vector<Run> owners_;
   std::vector<LeakSum> lots_;
   Mailbox<physics::WallSample<Real>> samples_;
   Mailbox<PatchWork<Real>> work_;

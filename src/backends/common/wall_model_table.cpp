@@ -32,7 +32,7 @@ class TableBuilder {
         roster_(flow, layer_),
         nodes_(roster_.nodes),
         bodies_(geometry.bodies.size()),
-        owned_(geometry.bodies.size() + 1) {}
+        owned_(geometry.bodies.size() + 1 + drive.chambers().all().size()) {}
 
   /// Patches are in the grid's order, as boundary cells are.
   void add_boundary_cell(const Index3& cell, std::span<const BoundaryLink> links) {
@@ -48,7 +48,8 @@ class TableBuilder {
     made.upper_place = place_of(match.upper);
     made.upper_share = static_cast<Real>(match.upper_share);
     made.top = static_cast<Real>(match.height);
-    made.most_share = static_cast<Real>(layer_.most_shares[in_layer]);
+    made.most_share = static_cast<Real>(
+        drive_.chambers().is_in_pocket(flow_.grid.index(cell)) ? 0 : layer_.most_shares[in_layer]);
     made.area = static_cast<Real>(patch.area);
     made.plane = {rounded<Real>(patch.normal), rounded<Real>(patch.across),
                   static_cast<Real>(patch.distance)};
@@ -63,13 +64,15 @@ class TableBuilder {
       const bool in_gap = std::ranges::count(links, opposite(link.direction), &BoundaryLink::direction) > 0;
       const physics::WallShares<double> shares = wall_shares(flow_.scheme.collision, link.fraction, in_gap);
       add_link(cell, link, shares);
-      add_response(response, patch, link.direction, 1 - shares.opposite);
-      made.looks_upstream |= shares.upstream != 0;
+      add_response(response, patch, link.direction, (1 - shares.opposite) * (1 - lag_of(link)));
+      made.looks_upstream |= shares.upstream != 0 || link.lags;
       if (link.rule != LinkRule::body) continue;
       made.owner = std::min(made.owner, static_cast<std::uint16_t>(link.body));
       if (bodies_[link.body].empty() || bodies_[link.body].back() != number)
         bodies_[link.body].push_back(number);
     }
+    if (const auto chamber = drive_.chambers().chamber_of(flow_.grid.index(cell)))
+      made.owner = static_cast<std::uint16_t>(bodies_.size() + 1 + *chamber);
     owned_[made.owner].push_back(number);
     made.links.end = checked_count(table_.links.size());
     made.slides.end = checked_count(table_.slides.size());
@@ -88,7 +91,7 @@ class TableBuilder {
     // In the grid's order, so that a node's sums round alike in every block that has it.
     for (std::uint32_t patch = 0; patch < layer_.patches.size(); ++patch) add_to_nodes(patch);
     for (const NodeSums& node : nodes_) add_node(node);
-    add_owners();
+    for (const std::vector<std::uint32_t>& patches : owned_) table_.owners.push_back(add_lots(patches));
     for (const std::vector<std::uint32_t>& patches : bodies_) {
       table_.body_patches.insert(table_.body_patches.end(), patches.begin(), patches.end());
       table_.first_body_patch.push_back(std::ssize(table_.body_patches));
@@ -112,6 +115,10 @@ class TableBuilder {
 
   [[nodiscard]] double weight_of(int direction) const { return link_weight(flow_.scheme.lattice, direction); }
 
+  [[nodiscard]] double lag_of(const BoundaryLink& link) const {
+    return link.lags ? physics::wall_lag(physics::relaxation_time(flow_.viscosity)) : 0;
+  }
+
   [[nodiscard]] bool is_wall(const BoundaryLink& link) const {
     if (weight_of(link.direction) == 0) return false;
     return link.rule == LinkRule::body ||
@@ -131,6 +138,7 @@ class TableBuilder {
     table_.links.push_back(
         {{static_cast<Real>(shares.opposite), static_cast<Real>(shares.upstream)},
          static_cast<Real>(weight_of(link.direction)),
+         static_cast<Real>(lag_of(link)),
          link.rule == LinkRule::body ? static_cast<std::uint16_t>(link.body) : SlipLink<Real>::kFace,
          static_cast<std::uint8_t>(link_number(lattice, link.direction)),
          {static_cast<std::int8_t>(x), static_cast<std::int8_t>(y), static_cast<std::int8_t>(z)},
@@ -220,19 +228,6 @@ class TableBuilder {
       node.remedies[j] = {static_cast<Real>(remedies[0][j]),
                           rounded<Real>({remedies[1][j], remedies[2][j], remedies[3][j]})};
     }
-  }
-
-  void add_owners() {
-    std::vector<ExactSum> pores(owned_.size());
-    for (std::size_t owner = 0; owner < owned_.size(); ++owner) {
-      for (const std::uint32_t patch : owned_[owner]) {
-        const Run links = table_.patches[patch].links;
-        for (auto k = links.first; k < links.end; ++k)
-          pores[owner].add(table_.links[k].weight * table_.links[k].rule().grip());
-      }
-    }
-    for (std::size_t owner = 0; const ExactSum& sum : team_of(flow_).sum_each(pores))
-      table_.owners.push_back({add_lots(owned_[owner++]), sum.value() / 2});
   }
 
   /// With as many lots as patches in a lot, neither sum is long. There is one at least, for other blocks'

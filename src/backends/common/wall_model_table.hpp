@@ -62,7 +62,7 @@ struct WallModelTable {
   std::vector<std::uint32_t> body_patches;
   std::vector<std::uint32_t> owned_patches;
   std::vector<Run> lots;
-  std::vector<WallOwner> owners;
+  std::vector<Run> owners;
   std::vector<Index> first_body_patch;  ///< For each body, and one past the last.
 
   Real viscosity;

@@ -24,6 +24,7 @@ struct SlipLink {
 
   physics::WallShares<Real> shares;
   Real weight;
+  Real lag;
   std::uint16_t body;                ///< Or kFace.
   std::uint8_t number;               ///< In the engine's lattice.
   physics::Array<std::int8_t, 3> c;  ///< Its components,
@@ -32,7 +33,9 @@ struct SlipLink {
   [[nodiscard]] EDDYLINE_INLINE physics::Vector<Real> vector() const {
     return {static_cast<Real>(c[0]), static_cast<Real>(c[1]), static_cast<Real>(c[2])};
   }
-  [[nodiscard]] EDDYLINE_INLINE physics::WallLink<Real> rule() const { return {vector(), weight, shares}; }
+  [[nodiscard]] EDDYLINE_INLINE physics::WallLink<Real> rule() const {
+    return {vector(), weight, shares, lag};
+  }
 };
 
 /// What a sliding face adds to a link, and to the wall's velocity, for each unit of a Drive signal.
@@ -71,7 +74,7 @@ struct SlipPatch {
   Run slides;
   Run ties;
   std::uint16_t owner;  ///< A body, or their number for the faces.
-  bool looks_upstream;  ///< Whether any of its links has a share for upstream.
+  bool looks_upstream;  ///< Whether any of its links has a share for upstream, or lags.
 };
 
 template <class Real>
@@ -89,12 +92,6 @@ struct LayerCell {
   Index place;
   std::uint32_t patch;
   Real height;
-};
-
-/// A body, or all wall faces.
-struct WallOwner {
-  Run lots;
-  double least_pores;  ///< For physics::sealing_sweat().
 };
 
 /// It is exact so that the flow does not depend on how the patches are shared out.
@@ -158,7 +155,7 @@ struct WallModelView {
   const std::uint32_t* body_patches;   ///< Body by body.
   const std::uint32_t* owned_patches;  ///< Owner by owner,
   const Run* lots;                     ///< in lots that are summed apart.
-  const WallOwner* owners;
+  const Run* owners;                   ///< The lots of each body, and of all wall faces.
   Index patch_count;  ///< In a block its guests follow them: other blocks' patches, of which it needs some
                       ///< results.
   Index node_count;
@@ -264,11 +261,9 @@ struct WallModelView {
   template <class Crew = Alone>
   EDDYLINE_INLINE void seal(Index i, const Crew& crew = {}) const {
     LeakSum sum{};
-    for (auto k = owners[i].lots.first + crew.member; k < owners[i].lots.end; k += Crew::kSize)
-      sum.add(leaks[k]);
+    for (auto k = owners[i].first + crew.member; k < owners[i].end; k += Crew::kSize) sum.add(leaks[k]);
     if (!crew.join(sum)) return;
-    sweats[i] =
-        static_cast<Real>(physics::sealing_sweat(sum.leak.value(), sum.pores.value(), owners[i].least_pores));
+    sweats[i] = static_cast<Real>(physics::sealing_sweat(sum.leak.value(), sum.pores.value()));
   }
 
   /// After the step, over the layer's cells.
@@ -278,7 +273,8 @@ struct WallModelView {
     const PatchWork<Real>& own = work[cell.patch];
     if (own.share == 0) return;  // A resolved flow keeps its very bits.
     const Real kept = own.kept_at(cell.height, patches[cell.patch].top, viscosity);
-    cells.amend(cell.place, i < patch_count, [&](const auto& visit) { for_each_change(i, visit); }, kept);
+    const auto changes_of_patch = [&](const auto& visit) { for_each_change(i, visit); };
+    cells.amend(cell.place, i < patch_count, changes_of_patch, own.released, kept);
   }
 
   /// After the seventh loop, adds what the model changes in a body's load at one of its `body_patches`.

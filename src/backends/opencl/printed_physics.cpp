@@ -71,6 +71,7 @@ void print_wall_model(Printer& out) {
   using Work = PatchWork<T>;
   static_assert(offsetof(Work, excess) == 0, "the kernels gather it");
   out.define("WORK_SHARE", place_of(offsetof(Work, share)));
+  out.define("WORK_RELEASED", place_of(offsetof(Work, released)));
   out.define("WORK_LEAK", place_of(offsetof(Work, leak)));
   out.define("WORK_PORES", place_of(offsetof(Work, pores)));
   out.alias<Work>("PatchWork");
@@ -81,8 +82,8 @@ void print_wall_model(Printer& out) {
   out.alias<WallBudget<T>>("WallBudget");
   out.alias<SlidingWall<T>>("SlidingWall");
 
-  out.function("wall_link", [](const Vector<T>& c, T weight, WallShares<T> shares) {
-    return WallLink<T>{c, weight, shares};
+  out.function("wall_link", [](const Vector<T>& c, T weight, WallShares<T> shares, T lag) {
+    return WallLink<T>{c, weight, shares, lag};
   });
   out.function("weighted_sample",
                [](const WallPlane<T>& plane, T area, const Motion<T>& cell, const Vector<T>& outer,
@@ -105,7 +106,7 @@ void print_wall_model(Printer& out) {
                [](const WallBudget<T>& budget, const WallPlane<T>& plane) { return budget.along(plane); });
   out.function("correct_link", [](Work& work, const WallLink<T>& link, const WallBudget<T>& remedy,
                                   T change) { return work.correct(link, remedy, change); });
-  out.function("sealing_sweat", [](T leak, T pores, T least) { return sealing_sweat(leak, pores, least); });
+  out.function("sealing_sweat", [](T leak, T pores) { return sealing_sweat(leak, pores); });
   out.function("with_sweat", [](const Work& work, const WallLink<T>& link, T change, T sweat) {
     return work.with_sweat(link, change, sweat);
   });
@@ -238,13 +239,11 @@ struct MomentEngine {
     out.alias<Addition<T>>("Addition");
     out.function("unrelaxed_populations", [](const S& s) { return populations_of(s, 1); });
     out.function("returned_to_state", [](const WallLink<T>& link, T sent, T back, T unrelaxed,
-                                         T excess_density, const Given& fluid) {
-      return link.returned_to_state(sent, back, unrelaxed, excess_density, fluid.g);
+                                         T unrelaxed_back, T excess_density, const Given& fluid) {
+      return link.returned_to_state(sent, back, unrelaxed, unrelaxed_back, excess_density, fluid.g);
     });
-    out.function("add_returned",
-                 [](Addition<T>& added, const S& s, const Given& fluid, const WallLink<T>& link, T change) {
-                   add_returned<D>(added, s, fluid.g, link.c, change);
-                 });
+    out.function("add_returned", [](Addition<T>& added, const S& s, const Given& fluid, const Vector<T>& c,
+                                    T change) { add_returned<D>(added, s, fluid.g, c, change); });
     out.function("with_added", [](const S& s, const Addition<T>& added) { return with_added<D>(s, added); });
     out.function("with_stress_kept", [](const S& s, T share) { return state_with_stress_kept<D>(s, share); });
   }

@@ -33,7 +33,7 @@ class WallStage {
     body_patches_ = queue.copy_of(table.body_patches);
     owned_patches_ = queue.copy_of(table.owned_patches);
     lots_ = queue.copy_of(table.lots);
-    upload(table.owners);
+    owners_ = queue.copy_of(table.owners);
     samples_ = queue.allocate(std::ssize(table.patches) * sizeof(physics::WallSample<Real>));
     states_ = queue.allocate(node_count_ * sizeof(physics::WallState<Real>));
     remedies_ = queue.allocate(node_count_ * sizeof(WallBudget<Real>));
@@ -61,7 +61,7 @@ class WallStage {
     grid_.for_each_alone(kernel("correct_patches"), patch_count_, patches_, patch_ties_, remedies_);
     grid_.for_each_alone(kernel("sum_leaks"), lot_count_, lots_, owned_patches_, patches_.work, leaks_);
     pause_(WallPause::summed, *this);
-    grid_.for_each_alone(kernel("seal_owners"), owner_count_, owners_lots_, least_pores_, leaks_, sweats_);
+    grid_.for_each_alone(kernel("seal_owners"), owner_count_, owners_, leaks_, sweats_);
   }
 
   /// After that step, which ends at `time`.
@@ -128,24 +128,13 @@ class WallStage {
 
   const Kernel& kernel(const char* name) const { return grid_.kernel(Unit::wall_model, name); }
 
-  void upload(const std::vector<WallOwner>& owners) {
-    std::vector<Run> lots;
-    std::vector<double> least_pores;
-    for (const WallOwner& owner : owners) {
-      lots.push_back(owner.lots);
-      least_pores.push_back(owner.least_pores);
-    }
-    owners_lots_ = grid_.queue().copy_of(lots);
-    least_pores_ = grid_.queue().copy_of_reals(least_pores);
-  }
-
   DeviceGrid& grid_;
   Index patch_count_, node_count_, lot_count_, owner_count_, layer_count_;
   std::vector<Index> first_body_patch_;
   Reals viscosity_, smagorinsky_;
   Patches patches_;
   Buffer upstream_, slides_, patch_ties_, node_ties_, nodes_, layer_, body_patches_, owned_patches_, lots_;
-  Buffer owners_lots_, least_pores_, samples_, states_, remedies_, leaks_, sweats_, lent_, outbox_;
+  Buffer owners_, samples_, states_, remedies_, leaks_, sweats_, lent_, outbox_;
   std::function<void(WallPause, const WallStage&)> pause_;
 };
 

@@ -55,11 +55,12 @@ Vec3 FaceCrossing::velocity(double time) const {
     for (int axis = 0; axis < 3; ++axis) {
       const bool counts = inlet ? crosses(axis, FaceKind::velocity)
                                 : crosses(axis, FaceKind::wall) && !crosses(component, FaceKind::wall);
-      if (counts) mean.add(faces_[axis]->velocity[component](point, time));
+      if (counts)
+        mean.add(ramp(flow_, faces_[axis]->is_ramped, time) * faces_[axis]->velocity[component](point, time));
     }
     velocity[component] = mean.value();
   }
-  return ramp(flow_, time) * velocity;
+  return velocity;
 }
 
 double FaceCrossing::excess_density(double time, const OutgoingWaves& waves) const {
@@ -68,7 +69,7 @@ double FaceCrossing::excess_density(double time, const OutgoingWaves& waves) con
     if (!crosses_pressure(axis)) continue;
     Vec3 nearest = Grid::center(cell_);
     nearest[axis] += link_[axis] / 2.0;
-    mean.add(ramp(flow_, time) * faces_[axis]->density(nearest, time) +
+    mean.add(ramp(flow_, faces_[axis]->is_ramped, time) * faces_[axis]->density(nearest, time) +
              waves.fast_part(face_number(axis, link_[axis] > 0), flow_.grid.index(cell_)));
   }
   return mean.value();
@@ -105,9 +106,9 @@ double suction_damping(const Populations& after, int c, const Vec3& outward, con
   return share * 4.5 * weight(c, flow.scheme.lattice) * dot(link, traction);
 }
 
-double ramp(const Flow& flow, double time) {
+double ramp(const Flow& flow, bool is_ramped, double time) {
   const auto duration = static_cast<double>(flow.ramp_steps);
-  return time < duration ? 0.5 - 0.5 * std::cos(std::numbers::pi * time / duration) : 1;
+  return is_ramped && time < duration ? 0.5 - 0.5 * std::cos(std::numbers::pi * time / duration) : 1;
 }
 
 }  // namespace eddyline::reference

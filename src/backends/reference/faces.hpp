@@ -10,8 +10,8 @@
 
 namespace eddyline::reference {
 
-/// r(t).
-double ramp(const Flow& flow, double time);
+/// r(t), for a face or an opening that says whether it `is_ramped`.
+double ramp(const Flow& flow, bool is_ramped, double time);
 
 /// What the damping of suction takes from the population that comes back along link c. `after` is the cell's
 /// f*.

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "backends/reference/faces.hpp"
+#include "core/dense_solve.hpp"
 #include "geometry/opening_donors.hpp"
 
 namespace eddyline::reference {
@@ -18,7 +19,8 @@ OpeningLinks::OpeningLinks(const Flow& flow, const Geometry& geometry)
     : flow_(flow),
       geometry_(geometry),
       profile_sums_(flow.openings.size()),
-      mean_speeds_(flow.openings.size()) {
+      mean_speeds_(flow.openings.size()),
+      developed_(flow.openings.size()) {
   for (int number = 0; number < std::ssize(flow.openings); ++number)
     sections_.emplace_back(flow, geometry, number);
   for (const CutLink& link : geometry.links) {
@@ -47,7 +49,8 @@ Vec3 OpeningLinks::velocity(const CutLink& link, double time) const {
   const Opening& opening = opening_of(link);
   const OpeningSection& section = sections_[link.opening - 1];
   const Vec3 middle = point_on(link, 0.5);
-  const double share = ramp(flow_, time) * section.profile(middle) / profile_sums_[link.opening - 1];
+  const double share =
+      ramp(flow_, opening.is_ramped, time) * section.profile(middle) / profile_sums_[link.opening - 1];
   if (opening.kind == OpeningKind::flow_rate) return share * opening.flow_rate(middle, time) * opening.normal;
   const auto& v = opening.velocity;
   return share * section.area() * Vec3(v[0](middle, time), v[1](middle, time), v[2](middle, time));
@@ -81,8 +84,8 @@ double OpeningLinks::returned(const CutLink& link, Index step, const Collided& c
   const Populations own = collided(link.cell);
   if (opening_of(link).kind != OpeningKind::pressure)
     return own[link.direction] - 6 * w * dot(link_vector(link.direction), velocity(link, time));
-  const double imposed =
-      1 + ramp(flow_, time) * opening_of(link).density(point_on(link, link.fraction), time);
+  const double imposed = 1 + ramp(flow_, opening_of(link).is_ramped, time) *
+                                 opening_of(link).density(point_on(link, link.fraction), time);
   return borrowed(link, collided) + 2 * w * (imposed - density_of(own));
 }
 
@@ -93,16 +96,73 @@ void OpeningLinks::begin_step(Index step, const Collided& collided) {
       std::ranges::any_of(flow_.openings, [](const Opening& o) { return o.kind != OpeningKind::pressure; }) ||
       std::ranges::any_of(flow_.faces, [](const Face& face) { return face.kind == FaceKind::velocity; });
   const double lag = imposes_a_flow ? 2 * static_cast<double>(std::ranges::max(flow_.grid.cells)) : 0;
-  for (std::size_t i = 0; const auto& [flow_rate, excess_density] : measure(step, collided)) {
-    const double speed = flow_rate / sections_[i].area() / (1 + excess_density);
-    mean_speeds_[i] = (32 * speed + lag * mean_speeds_[i]) / (32 + lag);
-    ++i;
+  const std::vector<OpeningFlow> flows = measure(step, collided);
+  double imposed_gain = 0;
+  double pressure_area = 0;
+  for (std::size_t i = 0; i < flows.size(); ++i) {
+    const double area = sections_[i].area();
+    if (flow_.openings[i].kind == OpeningKind::pressure) {
+      pressure_area += area;
+    } else {
+      imposed_gain += flows[i].flow_rate - area * std::exchange(mean_speeds_[i], flows[i].flow_rate / area);
+    }
+  }
+  for (std::size_t i = 0; i < flows.size(); ++i) {
+    if (flow_.openings[i].kind != OpeningKind::pressure) continue;
+    const double speed = flows[i].flow_rate / sections_[i].area() / (1 + flows[i].excess_density);
+    mean_speeds_[i] = (32 * speed + lag * (mean_speeds_[i] - imposed_gain / pressure_area)) / (32 + lag);
+    develop(i, 32 * flow_.viscosity);
   }
 }
 
-void OpeningLinks::restore(std::span<const double> speeds) {
-  mean_speeds_.assign(speeds.begin(), speeds.end());
-  mean_speeds_.resize(flow_.openings.size());
+void OpeningLinks::develop(std::size_t opening, double diffusion) {
+  // The unknowns are the contours' new speeds and the pressure gradient. The last row holds the flow rate.
+  std::vector rows(kContours + 1, std::vector<double>(kContours + 2));
+  const OpeningSection& section = sections_[opening];
+  std::array<double, kContours> areas{};
+  for (const CutLink& link : geometry_.links) {
+    if (link.opening != opening + 1) continue;
+    const auto [inner, share] = section.between_contours(point_on(link, 0.5));
+    areas[inner] += share * area_of(link);
+    if (inner > 0) areas[inner - 1] += (1 - share) * area_of(link);
+    for (int k = 0; k <= inner; ++k) {
+      const double conductance =
+          diffusion * (k == inner ? share : 1) * area_of(link) / section.contour_gap(k);
+      rows[k][k] += conductance;
+      if (k == 0) continue;
+      rows[k - 1][k - 1] += conductance;
+      rows[k][k - 1] -= conductance;
+      rows[k - 1][k] -= conductance;
+    }
+  }
+  for (int k = 0; k < kContours; ++k) {
+    const double area = std::max(areas[k], 1e-9);
+    rows[k][k] += area;
+    rows[k][kContours] = -area;
+    rows[k].back() = area * developed_[opening][k];
+    rows.back()[k] = areas[k];
+  }
+  rows.back().back() = section.area() * mean_speeds_[opening];
+  std::ranges::copy_n(solve_dense(std::move(rows)).begin(), kContours, developed_[opening].begin());
+}
+
+std::vector<double> OpeningLinks::memory() const {
+  std::vector<double> numbers;
+  for (const auto& speeds : developed_) numbers.insert(numbers.end(), speeds.begin(), speeds.end());
+  numbers.insert(numbers.end(), mean_speeds_.begin(), mean_speeds_.end());
+  return numbers;
+}
+
+void OpeningLinks::restore(std::span<const double> memory) {
+  const std::size_t count = flow_.openings.size();
+  for (std::size_t i = 0; i < count; ++i) {
+    mean_speeds_[i] = memory.size() < count ? 0 : memory.last(count)[i];
+    if (memory.size() > count) {
+      std::ranges::copy(memory.subspan(i * kContours, kContours), developed_[i].begin());
+    } else {
+      develop(i, 1e15);  // For so long that the flow is steady.
+    }
+  }
 }
 
 double OpeningLinks::damping(const CutLink& link, const Populations& after) const {
@@ -114,8 +174,9 @@ double OpeningLinks::damping(const CutLink& link, const Populations& after) cons
   const double mean = mean_speeds_[link.opening - 1];
   const double width = std::pow(section.area(), 1.0 / (dimensions - 1));
   const double resistance = 2 * std::max(0.0, mean - 100 * flow_.viscosity / width);
-  const double developed =
-      mean * section.area() * section.profile(point_on(link, 0)) / profile_sums_[link.opening - 1];
+  const auto [inner, share] = section.between_contours(point_on(link, 0));
+  const auto& contours = developed_[link.opening - 1];
+  const double developed = share * contours[inner] + (inner > 0 ? (1 - share) * contours[inner - 1] : 0);
   const double speed = dot(cumulants_of(after, dimensions).mean, opening.normal);
   return 6 * weight(link.direction, flow_.scheme.lattice) * resistance * (speed - developed);
 }

@@ -28,11 +28,17 @@ class OpeningLinks {
   /// What the damping of suction or of back flow moves from one of them to the resting population.
   [[nodiscard]] double damping(const CutLink& link, const Populations& after) const;
 
-  /// Each opening's mean speed when it was last sampled. No `speeds` mean rest.
-  [[nodiscard]] const std::vector<double>& memory() const { return mean_speeds_; }
-  void restore(std::span<const double> speeds);
+  /// Each opening's developed speeds, and then each one's mean speed. The means alone stand for steady flow,
+  /// and no numbers for rest.
+  [[nodiscard]] std::vector<double> memory() const;
+  void restore(std::span<const double> memory);
 
  private:
+  static constexpr int kContours = OpeningSection::kContours;
+
+  /// Takes an opening's developed flow on by viscosity x time = `diffusion`.
+  void develop(std::size_t opening, double diffusion);
+
   [[nodiscard]] const Opening& opening_of(const CutLink& link) const {
     return flow_.openings[link.opening - 1];
   }
@@ -47,6 +53,7 @@ class OpeningLinks {
   std::vector<OpeningSection> sections_;
   std::vector<double> profile_sums_;
   std::vector<double> mean_speeds_;
+  std::vector<std::array<double, kContours>> developed_;
 };
 
 }  // namespace eddyline::reference

@@ -8,9 +8,11 @@
 #include <limits>
 #include <new>
 
+#include "backends/common/face_memory.hpp"
 #include "backends/common/statistics.hpp"
 #include "backends/common/stored_state.hpp"
 #include "backends/cpu/copy_rate.hpp"
+#include "backends/reference/chambers.hpp"
 #include "backends/reference/collision.hpp"
 #include "backends/reference/faces.hpp"
 #include "backends/reference/openings.hpp"
@@ -19,6 +21,7 @@
 #include "backends/reference/wall_model.hpp"
 #include "core/host_memory.hpp"
 #include "eddyline/error.hpp"
+#include "geometry/face_contacts.hpp"
 
 namespace eddyline::reference {
 namespace {
@@ -69,7 +72,9 @@ class ReferenceSolver final : public Solver {
         directions_(lattice_directions(lattice_)),
         waves_(flow_, geometry.solid),
         openings_(flow_, geometry),
-        wall_model_(flow_, geometry),
+        contacts_(flow_, geometry),
+        chambers_(flow_, geometry),
+        wall_model_(flow_, geometry, chambers_.chambers()),
         before_(flow.grid.size(), start_cell({}, flow)),
         after_(flow.grid.size()),
         statistics_(flow) {}
@@ -77,6 +82,7 @@ class ReferenceSolver final : public Solver {
   void advance(Index steps) override {
     for (const Index end = step_ + steps; step_ < end; ++step_) {
       waves_.begin_step(step_, [&](Index x) { return flow_of(before_[x], flow_); });
+      chambers_.begin_step(step_, [&](Index x) { return flow_of(before_[x], flow_).excess_density; });
       for_each_fluid_cell([&](const Index3&, Index x) { after_[x] = collide(before_[x], flow_); });
       const auto changes = wall_changes([&](Index y) { return after_[y]; });
       openings_.begin_step(step_, [&](Index x) { return after_[x]; });
@@ -153,17 +159,17 @@ class ReferenceSolver final : public Solver {
   }
 
   [[nodiscard]] std::vector<double> face_memory() const override {
-    std::vector<double> numbers = waves_.memory(step_);
-    numbers.insert(numbers.end(), openings_.memory().begin(), openings_.memory().end());
-    return numbers;
+    return FaceMemory{waves_.memory(step_), openings_.memory(), chambers_.memory()}.joined();
   }
 
   void resume_at(Index step, Index samples, std::span<const double> face_memory) override {
     step_ = step;
     statistics_.restart(samples);
-    const std::size_t of_openings = std::min(face_memory.size(), flow_.openings.size());
-    waves_.restore(step, face_memory.first(face_memory.size() - of_openings));
-    openings_.restore(face_memory.last(of_openings));
+    const auto parts = FaceMemory::split(face_memory, flow_.openings.size(), openings_.memory().size(),
+                                         chambers_.memory().size());
+    waves_.restore(step, parts.outflow);
+    openings_.restore(parts.openings);
+    chambers_.restore(parts.chambers);
   }
 
   void write_state(const Box& box, std::span<const double> numbers) override {
@@ -241,7 +247,7 @@ class ReferenceSolver final : public Solver {
       f[opposite(c)] -= taken;
       f[kRestDirection] += taken;
     }
-    if (!flow_.openings.empty() && !flow_.wall_model) f[kRestDirection] += lost;
+    if (cuts != Cuts{}) f[kRestDirection] += chambers_.given_back(x, lost);
     return f;
   }
 
@@ -261,6 +267,13 @@ class ReferenceSolver final : public Solver {
     return flow_.viscosity < 0.01 && std::ranges::any_of(cuts, imposes_a_flow) ? 0.5 : cuts[c]->fraction;
   }
 
+  /// The alpha of a wall link.
+  [[nodiscard]] double lag(int c, const Cuts& cuts) const {
+    const bool lags =
+        flow_.scheme.collision == Collision::cumulant && (fraction(c, cuts) != 0.5 || flow_.smagorinsky > 0);
+    return lags ? std::max(1 - flow_.viscosity / 0.01, 0.0) / 4 : 0;
+  }
+
   /// Rule 1: what comes back along a cut link. `collided(y)` gives f* of cell y.
   template <class Collided>
   [[nodiscard]] double wall_rule(const Index3& cell, int c, const Cuts& cuts,
@@ -272,9 +285,11 @@ class ReferenceSolver final : public Solver {
     if (collision == Collision::cumulant) {
       Cumulants own = cumulants_of(before_[x], dimensions_);
       const double push = 3 * weight(c, lattice_) * own.density * dot(link_vector(c), flow_.acceleration);
-      if (q >= 0.5) return after[c] / (2 * q) + (1 - 1 / (2 * q)) * (after[opposite(c)] + push);
       own.mean += flow_.acceleration;
-      return 2 * q * after[c] + (1 - 2 * q) * gaussian(own, dimensions_)[c];
+      const Populations unrelaxed = gaussian(own, dimensions_);
+      const double prompt = q >= 0.5 ? after[c] / (2 * q) + (1 - 1 / (2 * q)) * (after[opposite(c)] + push)
+                                     : 2 * q * after[c] + (1 - 2 * q) * unrelaxed[c];
+      return (1 - lag(c, cuts)) * prompt + lag(c, cuts) * (unrelaxed[opposite(c)] + push);
     }
     if (q >= 0.5 && collision == Collision::bgk)
       return after[c] / (2 * q) + (1 - 1 / (2 * q)) * after[opposite(c)];
@@ -291,8 +306,12 @@ class ReferenceSolver final : public Solver {
     const Index x = flow_.grid.index(cell);
     const double time = static_cast<double>(step_) + 0.5;
     const FaceCrossing link(flow_, cell, c);
-    if (link.bounces())
-      return after_[x][c] - 6 * weight(c, lattice_) * dot(link_vector(c), link.velocity(time));
+    if (link.bounces()) {
+      const auto [s, drag, step, d, body] = contacts_.of(cell, c).value_or(FaceContact{.drag = 1});
+      const double mirrored = after_[flow_.grid.index(flow_.grid.follow(cell, step)->cell)][d];
+      return (1 - s) * after_[x][c] + s * mirrored -
+             6 * drag * weight(c, lattice_) * dot(link_vector(c), link.velocity(time));
+    }
 
     const auto [y, d] = link.source();
     const double streamed = after_[flow_.grid.index(y)][d];
@@ -305,6 +324,10 @@ class ReferenceSolver final : public Solver {
     const auto collided = [&](Index y) { return collide(before_[y], flow_); };
     const Cuts cuts = cuts_of(cell);
     for (const int c : directions_) {
+      if (const auto contact = cuts[c] ? std::nullopt : contacts_.of(cell, c); contact && contact->body) {
+        const double bounced = collided(flow_.grid.index(cell))[c];
+        add_load(loads, *contact->body, cell, 2 * (bounced - weight(c, lattice_)) * link_vector(c));
+      }
       if (!cuts[c] || cuts[c]->opening != 0) continue;
       const double out = collided(flow_.grid.index(cell))[c];
       const double back = wall_rule(cell, c, cuts, collided);
@@ -341,7 +364,7 @@ class ReferenceSolver final : public Solver {
   /// The wall model's beta.
   [[nodiscard]] double grip(const Index3& cell, int c, const Cuts& cuts) const {
     const double q = fraction(c, cuts);
-    if (flow_.scheme.collision != Collision::trt) return std::min(1.0, 0.5 / q);
+    if (flow_.scheme.collision != Collision::trt) return std::min(1.0, 0.5 / q) * (1 - lag(c, cuts));
     return is_in_gap(cell, c, cuts) ? 1 : 2 / (1 + 2 * q);
   }
 
@@ -357,6 +380,8 @@ class ReferenceSolver final : public Solver {
   std::vector<int> directions_;
   OutgoingWaves waves_;
   OpeningLinks openings_;
+  FaceContacts contacts_;
+  ChamberSources chambers_;
   WallModel wall_model_;
   std::vector<Populations> before_;  ///< f, the state between steps.
   std::vector<Populations> after_;   ///< f*, which lasts for one step.

@@ -17,7 +17,8 @@ Vec3 far_velocity(int face, const Vec3& center, const Flow& flow, double time) {
     if (flow.faces[inlet].kind != FaceKind::velocity) continue;
     const auto& [u, v, w] = flow.faces[inlet].velocity;
     const Vec3 point = nearest_on(inlet, center, flow.grid);
-    return {u(point, time), v(point, time), w(point, time)};
+    return ramp(flow, flow.faces[inlet].is_ramped, time) *
+           Vec3(u(point, time), v(point, time), w(point, time));
   }
   return {};
 }
@@ -47,11 +48,12 @@ void apply_sponges(Populations& f, const Index3& cell, const Flow& flow, Index t
     if (depth <= 0) continue;
 
     const double keep = std::exp(-16 * depth * depth / std::pow(thickness, 3));
-    const double drawn = (1 - keep) * ramp(flow, t);
+    const double drawn = 1 - keep;
     const CellFlow from = flow_of(f, flow);
     CellFlow to{from.excess_density, keep * from.velocity + drawn * far_velocity(number, center, flow, t)};
     if (holds_pressure(face.kind))
-      to.excess_density = keep * from.excess_density + drawn * face.density(on_face, t);
+      to.excess_density =
+          keep * from.excess_density + drawn * ramp(flow, face.is_ramped, t) * face.density(on_face, t);
     change_flow(f, from, to, flow);
   }
 }

@@ -87,8 +87,9 @@ Vec3 wall_velocity(std::span<const WallLink> links, Lattice lattice) {
   return velocity;
 }
 
-/// The first body that the links meet, or one number for all faces.
-int owner_of(std::span<const WallLink> links) {
+/// A number for a cell's chamber; or else the first body that its links meet, or one number for all faces.
+int owner_of(std::span<const WallLink> links, std::optional<int> chamber) {
+  if (chamber) return -1 - *chamber;
   int owner = std::numeric_limits<int>::max();
   for (const WallLink& link : links) owner = std::min(owner, link.body.value_or(owner));
   return owner;
@@ -110,8 +111,14 @@ struct WallModel::Law {
   double friction_velocity = 0;
 };
 
-WallModel::WallModel(const Flow& flow, const Geometry& geometry)
-    : flow_(flow), layer_(flow.wall_model ? find_wall_layer(flow, geometry) : WallLayer{}) {}
+WallModel::WallModel(const Flow& flow, const Geometry& geometry, const Chambers& chambers)
+    : flow_(flow),
+      chambers_(chambers),
+      layer_(flow.wall_model ? find_wall_layer(flow, geometry) : WallLayer{}) {
+  for (std::size_t i = 0; i < layer_.patches.size(); ++i) {
+    if (chambers.is_in_pocket(layer_.patches[i].cell)) layer_.most_shares[i] = 0;
+  }
+}
 
 std::vector<WallModel::Law> WallModel::laws_at_nodes(std::span<const Populations> f,
                                                      std::span<const Change> changes) const {
@@ -238,28 +245,27 @@ void WallModel::seal(std::span<Change> changes) const {
   };
   std::map<int, double> leaks;
   std::map<int, double> pores;
-  std::map<int, double> wholes;
   for (const Change& change : changes) {
-    const int owner = owner_of(change.links);
+    const int owner = owner_of(change.links, chambers_.chamber_of(change.cell));
     for (std::size_t k = 0; const WallLink& link : change.links) {
-      leaks[owner] += change.added[k++] + link.returned - link.sent;
-      wholes[owner] += link.grip * weight(link.direction, flow_.scheme.lattice);
+      leaks[owner] += change.added[k++] + change.share * (link.returned - link.sent);
       pores[owner] += pore(change, link);
     }
   }
   for (Change& change : changes) {
-    const int owner = owner_of(change.links);
+    const int owner = owner_of(change.links, chambers_.chamber_of(change.cell));
     for (std::size_t k = 0; pores[owner] > 0 && k < change.links.size(); ++k)
-      change.added[k] -=
-          leaks[owner] / std::max(pores[owner], wholes[owner] / 2) * pore(change, change.links[k]);
+      change.added[k] -= leaks[owner] / pores[owner] * pore(change, change.links[k]);
   }
 }
 
 void WallModel::apply(std::span<const Change> changes, std::span<Populations> f) const {
   for (std::size_t i = 0; i < changes.size(); ++i) {
     const Change& change = changes[i];
-    for (std::size_t k = 0; k < change.links.size(); ++k)
-      f[change.cell][opposite(change.links[k].direction)] += change.added[k];
+    for (std::size_t k = 0; const WallLink& link : change.links) {
+      f[change.cell][opposite(link.direction)] += change.added[k++];
+      f[change.cell][kRestDirection] += change.share * (link.returned - link.sent);
+    }
     add_viscosity(f[change.cell], change.friction_velocity, layer_.patches[i].distance, i);
   }
   for (const WallLayer::Cell& cell : layer_.cells)

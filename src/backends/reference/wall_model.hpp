@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backends/reference/collision.hpp"
+#include "geometry/chambers.hpp"
 #include "geometry/wall_layer.hpp"
 
 // The section "The wall model" of docs/method.md.
@@ -35,7 +36,7 @@ class WallModel {
   };
 
   /// It does nothing unless the flow asks for it.
-  WallModel(const Flow& flow, const Geometry& geometry);
+  WallModel(const Flow& flow, const Geometry& geometry, const Chambers& chambers);
 
   /// For the step that starts from the populations `f`.
   [[nodiscard]] std::vector<Change> changes(
@@ -56,6 +57,7 @@ class WallModel {
   void add_viscosity(Populations& f, double friction_velocity, double height, std::size_t patch) const;
 
   const Flow& flow_;
+  const Chambers& chambers_;
   WallLayer layer_;
 };
 

@@ -126,7 +126,13 @@ void require_runnable(const Flow& flow, const Geometry& geometry) {
   require_runnable(flow);
   if (std::ranges::any_of(geometry.links, [](const CutLink& link) { return link.fraction != 0.5F; }))
     refuse({"interpolated walls (set solver.walls = \"staircase\")"});
-  if (!Walls(flow, geometry).fits())
+  const Walls walls(flow, geometry);
+  if (walls.slips())
+    refuse(
+        {"a body within two cells of a sliding wall, at a relaxation time below 0.53 (move it, or use "
+         "smaller "
+         "cells)"});
+  if (!walls.fits())
     refuse(
         {"walls that slide in so many ways where they meet (let one wall slide, or two that face each "
          "other)"});

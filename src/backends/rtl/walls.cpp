@@ -12,6 +12,7 @@ Walls::Walls(const Flow& flow, const Geometry& geometry) : drive_(flow, geometry
   }
   for_each_boundary_cell(flow, geometry, [&](const Index3& cell, std::span<const BoundaryLink> links) {
     for (const BoundaryLink& link : links) {
+      slips_ |= !link.loans.empty();
       Gain gain;
       drive_.add_terms(cell, link, link_weight(Lattice::d3q27, link.direction), gain);
       flags_[flow.grid.index(cell)].cut(link.direction, number_of(link.direction, gain));

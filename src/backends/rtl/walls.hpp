@@ -17,6 +17,9 @@ class Walls {
   /// Whether the hardware has enough gains.
   [[nodiscard]] bool fits() const;
 
+  /// Whether a sliding face must slip beside a body, which the hardware cannot do.
+  [[nodiscard]] bool slips() const { return slips_; }
+
   [[nodiscard]] std::span<const hardware::CellFlags> flags() const { return flags_; }
 
   void set_gains(hardware::Accelerator& accelerator, Index step) const;
@@ -28,6 +31,7 @@ class Walls {
   int number_of(int link, const Gain& gain);
 
   Drive drive_;
+  bool slips_ = false;
   std::vector<hardware::CellFlags> flags_;
   std::array<std::vector<Gain>, kDirections> gains_;
 };

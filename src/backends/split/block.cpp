@@ -10,6 +10,7 @@
 #include "core/boxes.hpp"
 #include "core/slabs.hpp"
 #include "eddyline/error.hpp"
+#include "geometry/face_contacts.hpp"
 #include "geometry/wall_layer.hpp"
 
 namespace eddyline {
@@ -92,7 +93,9 @@ Flow block_of(const Flow& whole, const Share& share, const Backend& backend) {
   return block;
 }
 
-Index geometry_margin(const Flow& whole) { return whole.wall_model ? WallLayer::kReach : kMostSteps; }
+Index geometry_margin(const Flow& whole) {
+  return whole.wall_model ? WallLayer::kReach : kMostSteps + FaceContacts::kReach;
+}
 
 Geometry block_of(const Geometry& whole, const Flow& block) {
   const Grid& grid = block.grid;

@@ -11,7 +11,7 @@ typedef struct {
   SpongeLookup share;
   SpongeLookup velocity[3];
   SpongeLookup density;
-  uchar holds_density;
+  uchar holds_density, ramps_velocity, ramps_density;
 } SpongeLayer;
 AS_ON_HOST(SpongeLayer);
 
@@ -29,9 +29,9 @@ kernel void ease(GRID_PARAMETERS, long count, SpongeLayer layer, global const re
   const Cell cell = load_cell(&g, place);
   const real share = look_up(table, layer.share, position);
   Motion motion = motion_of(cell, g.fluid);
-  if (layer.holds_density) motion.v[0] = eased(motion.v[0], look_up(table, layer.density, position), ramp, share);
+  if (layer.holds_density) motion.v[0] = eased(motion.v[0], look_up(table, layer.density, position), layer.ramps_density ? ramp : 1, share);
   UNROLL for (int a = 0; a < 3; ++a) {
-    motion.v[1 + a] = eased(motion.v[1 + a], look_up(table, layer.velocity[a], position), ramp, share);
+    motion.v[1 + a] = eased(motion.v[1 + a], look_up(table, layer.velocity[a], position), layer.ramps_velocity ? ramp : 1, share);
   }
   store_cell(&g, place, with_motion(cell, motion, g.fluid), dither);
 }

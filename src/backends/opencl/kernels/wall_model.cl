@@ -8,6 +8,7 @@ typedef struct {
 typedef struct {
   Shares shares;
   real weight;
+  real lag;
   ushort body;
   uchar number;
   char c[3];
@@ -61,10 +62,12 @@ AS_ON_HOST(LayerCell);
 #define GATHER(sum, parts, ties, run) \
   FOR_EACH_IN(k, run) add_scaled((sum).v, (ties)[k].weight, (parts)[(ties)[k].other].v, sizeof(sum) / sizeof(real))
 
-INLINE WallLink rule_of(SlipLink link) {
+INLINE Vector vector_of(SlipLink link) {
   const Vector c = {{link.c[0], link.c[1], link.c[2]}};
-  return wall_link(c, link.weight, link.shares);
+  return c;
 }
+
+INLINE WallLink rule_of(SlipLink link) { return wall_link(vector_of(link), link.weight, link.shares, link.lag); }
 
 INLINE Motion motion_at(const Grid* g, long place) { return motion_of(load_cell(g, place), g->fluid); }
 
@@ -112,7 +115,8 @@ kernel void balance_patches(GRID_PARAMETERS, long count, PATCH_PARAMETERS, SLIDE
     const real out = sent.v[link.number];
     const real back = sent.v[LINKS - 1 - link.number];
 #if MOMENTS
-    const real at_rest = returned_to_state(rule_of(link), out, back, unrelaxed.v[link.number], cell.v[0], g.fluid);
+    const real at_rest = returned_to_state(rule_of(link), out, back, unrelaxed.v[link.number],
+                                           unrelaxed.v[LINKS - 1 - link.number], cell.v[0], g.fluid);
 #else
     const real arriving = link.shares.v[UPSTREAM] != 0 ? sent_along(&g, upstream[k] >> 5, upstream[k] & 31) : 0;
     const real at_rest = returned(link.shares, own_part(link.shares, out, back), arriving);
@@ -164,12 +168,12 @@ kernel void sum_leaks(long count, global const Run* lots, global const uint* own
   sums[i] = sum;
 }
 
-kernel void seal_owners(long count, global const Run* lots, global const real* least_pores, global const long4* sums, global real* sweats) {
+kernel void seal_owners(long count, global const Run* lots, global const long4* sums, global real* sweats) {
   const long i = get_global_id(0);
   if (i >= count) return;
   long4 sum = 0;
   FOR_EACH_IN(k, lots[i]) sum += sums[k];
-  sweats[i] = sealing_sweat(value_of_exact(sum.lo), value_of_exact(sum.hi), least_pores[i]);
+  sweats[i] = sealing_sweat(value_of_exact(sum.lo), value_of_exact(sum.hi));
 }
 
 // Copies those of the `items`, each of that many words, that `chosen` lists.
@@ -196,13 +200,17 @@ kernel void amend_layer(GRID_PARAMETERS, long count, PATCH_PARAMETERS, global co
       const SlipLink link = links[k];
       const real change = with_sweat(own, rule_of(link), changes[k], sweats[patches[i].owner]);
 #if MOMENTS
-      add_returned(&added, cell, g.fluid, rule_of(link), change);
+      add_returned(&added, cell, g.fluid, vector_of(link), change);
 #else
       cell.v[LINKS - 1 - link.number] += change;
 #endif
     }
 #if MOMENTS
+    const Vector resting = {{0, 0, 0}};
+    add_returned(&added, cell, g.fluid, resting, own.v[WORK_RELEASED]);
     cell = with_added(cell, added);
+#else
+    cell.v[LINKS / 2] += own.v[WORK_RELEASED];
 #endif
   }
   const real kept = kept_at(own, entry.height, patches[entry.patch].top, viscosity);

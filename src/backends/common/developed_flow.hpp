@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+
+#include "geometry/opening_section.hpp"
+
+namespace eddyline {
+
+/// The flow in an endless duct of an opening's section, which has carried the opening's flow rate:
+///
+///     du/dt = G(t) + viscosity Laplacian(u),   u = 0 on the rim,   the integral of u = Q(t).
+///
+/// It is Poiseuille's when Q is steady, and Womersley's when Q pulses. It is taken to be constant along the
+/// contours of the steady profile, and solved by linear finite elements across them.
+class DevelopedFlow {
+ public:
+  static constexpr int kContours = OpeningSection::kContours;
+  using Speeds = std::array<double, kContours>;
+
+  /// Counts in a link of the opening, which lets in `area` at a unit speed.
+  void add_link(const OpeningSection& section, const Vec3& middle, double area);
+
+  /// One implicit step, over which momentum diffuses by viscosity x time = `diffusion`.
+  void advance(double diffusion, double flow_rate);
+  void set_steady(double flow_rate);
+
+  Speeds speeds{};  ///< On each contour, from the rim inwards.
+
+ private:
+  [[nodiscard]] Speeds diffused(Speeds values, double diffusion) const;
+  [[nodiscard]] double flow_rate_of(const Speeds& values) const;
+
+  Speeds areas_{};
+  Speeds conductances_{};  ///< From each contour to the next outside it, or to the rim.
+};
+
+}  // namespace eddyline

@@ -1,0 +1,184 @@
+#include "geometry/chambers.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "core/slabs.hpp"
+#include "geometry/face_contacts.hpp"
+#include "geometry/pores.hpp"
+#include "geometry/wall_patches.hpp"
+
+namespace eddyline {
+namespace {
+
+/// A smaller pocket resolves no flow.
+constexpr Index kLeastCells = 256;
+/// Each takes a signal at every step.
+constexpr std::size_t kMostChambers = 16;
+
+/// A connected part of the fluid, on one rank or on all.
+struct Part {
+  Index name = 0;
+  Chambers::Chamber size{};
+  Index first_cell = std::numeric_limits<Index>::max();
+  unsigned faces = 0;  ///< Those that it touches.
+
+  void add(const Part& other) {
+    size.cells += other.size.cells;
+    size.wall_cells += other.size.wall_cells;
+    first_cell = std::min(first_cell, other.first_cell);
+    faces |= other.faces;
+  }
+};
+
+unsigned faces_where(const Flow& flow, bool (*holds)(const Face&, int)) {
+  unsigned faces = 0;
+  for (int face = 0; face < 2 * flow.grid.dimensions; ++face)
+    faces |= holds(flow.faces[face], face) ? 1U << face : 0;
+  return faces;
+}
+
+bool is_vent(const Face& face, int /*number*/) { return holds_pressure(face.kind); }
+bool is_inlet(const Face& face, int number) {
+  return face.kind == FaceKind::velocity && face.velocity[number / 2].constant() != 0;
+}
+
+/// Whether something keeps the fluid in a sealed part moving, though the domain has a way out.
+bool is_stirred(const Flow& flow, unsigned faces) {
+  return norm(flow.acceleration) > 0 || (faces & faces_where(flow, slides)) != 0;
+}
+
+std::vector<Part> own_parts(const Grid& grid, const Pores& pores, std::span<const Index> wall_cells) {
+  std::map<Index, Part> parts;
+  for (const auto& [first, length] : pores.runs()) {
+    const Index3 cell = grid.cell(first);
+    const unsigned faces =
+        grid.faces_crossed(cell, 0) | grid.faces_crossed(grid.cell(first + length - 1), kDirections - 1);
+    parts[pores.pore_of(cell)].add({0, {length, 0}, first, faces});
+  }
+  for (const Index cell : wall_cells) ++parts[pores.pore_of(grid.cell(cell))].size.wall_cells;
+  std::vector<Part> list;
+  for (const auto& [name, part] : parts) list.emplace_back(part).name = name;
+  return list;
+}
+
+/// The pores of all ranks, joined into the parts of the whole fluid.
+class Parts {
+ public:
+  Parts(std::span<const Part> pores, std::span<const PoreLink> links) {
+    for (const Part& pore : pores) parents_[pore.name] = pore.name;
+    for (const PoreLink& link : links) {
+      const Index from = name_of(link.from);
+      parents_[name_of(link.to)] = from;
+    }
+    for (const Part& pore : pores) all[name_of(pore.name)].add(pore);
+  }
+
+  Index name_of(Index pore) {
+    while (parents_[pore] != pore) pore = parents_[pore] = parents_[parents_[pore]];
+    return pore;
+  }
+
+  std::map<Index, Part> all;
+
+ private:
+  std::map<Index, Index> parents_;
+};
+
+/// Their names, from the largest.
+std::vector<Index> choose_chambers(const Flow& flow, const std::map<Index, Part>& parts) {
+  const unsigned vents = faces_where(flow, is_vent);
+  const unsigned open = vents | faces_where(flow, is_inlet);
+  std::vector<Index> names;
+  for (const auto& [name, part] : parts) {
+    if ((part.faces & open) == 0 && part.size.cells >= kLeastCells && part.size.wall_cells > 0 &&
+        (vents == 0 || is_stirred(flow, part.faces)))
+      names.push_back(name);
+  }
+  std::ranges::sort(names, {}, [&](Index name) {
+    return std::pair(-parts.at(name).size.cells, parts.at(name).first_cell);
+  });
+  names.resize(std::min(names.size(), kMostChambers));
+  return names;
+}
+
+}  // namespace
+
+// The flow rates of openings must balance, and the wall model takes back what it needs of a cell's
+// correction.
+Chambers::Chambers(const Flow& flow, const Geometry& geometry)
+    : is_local_everywhere_(!flow.openings.empty() || flow.wall_model) {
+  if (!flow.openings.empty()) return;
+  const Flow& whole = whole_of(flow);
+  for (const CutLink& link : geometry.links) {
+    if (wall_cells_.empty() || wall_cells_.back().cell != link.cell) wall_cells_.push_back({link.cell});
+    wall_cells_.back().is_half_way &= link.fraction == 0.5F;
+  }
+  const bool leaks =
+      flow.wall_model ? !wall_cells_.empty() : !std::ranges::all_of(wall_cells_, &WallCell::is_half_way);
+  if ((faces_where(whole, is_vent) != 0 && !is_stirred(whole, kAllFaces)) || !team_of(flow).any(leaks))
+    return;
+  if (flow.wall_model) {
+    wall_cells_.clear();
+    for (const Index cell : cells_at_walls(flow, geometry)) wall_cells_.push_back({cell});
+  }
+  place_wall_cells(flow, geometry);
+}
+
+void Chambers::place_wall_cells(const Flow& flow, const Geometry& geometry) {
+  const Flow& whole = whole_of(flow);
+  const Grid& grid = whole.grid;
+  const Share share = flow.whole ? flow.whole->share : Share(grid, solo());
+  Team& team = share.team();
+  std::vector<Index> own;
+  std::vector<std::vector<Index>> asked(team.size());  // A block holds other ranks' cells too, as ghosts.
+  const auto in_whole = [&](const WallCell& wall) { return flow.grid.in_whole(flow.grid.cell(wall.cell)); };
+  for (const WallCell& wall : wall_cells_) {
+    if (flow.grid.owned().contains(flow.grid.cell(wall.cell))) own.push_back(grid.index(in_whole(wall)));
+    asked[share.owner(in_whole(wall))].push_back(grid.index(in_whole(wall)));
+  }
+
+  const Pores pores(whole, whole_of(geometry), share);
+  const std::vector<PoreLink> links = pores.links();
+  Parts parts(team.join(own_parts(grid, pores, own)), links);
+  // The wall model gives each body's mass back, and so that of a fluid which is all one.
+  if (flow.wall_model && parts.all.size() == 1) return;
+  const std::vector<Index> names = choose_chambers(whole, parts.all);
+  for (const Index name : names) chambers_.push_back(parts.all[name].size);
+  const unsigned vents = faces_where(whole, is_vent) | (flow.wall_model ? faces_where(whole, is_inlet) : 0);
+  const auto place_of = [&](Index cell) {
+    const Index name = parts.name_of(pores.pore_of(grid.cell(cell)));
+    const auto found = std::ranges::find(names, name);
+    if (found != names.end()) return static_cast<int>(found - names.begin());
+    return (parts.all[name].faces & vents) != 0 ? kVented : kPocket;
+  };
+  for (const auto& [first, length] : pores.runs()) {
+    if (const int place = place_of(first); place >= 0) runs_.push_back({first, length, place});
+  }
+
+  std::vector<std::vector<Index>> answers = team.trade(asked);
+  for (std::vector<Index>& list : answers) std::ranges::transform(list, list.begin(), place_of);
+  answers = team.trade(answers);
+  std::vector<std::size_t> next(team.size());
+  for (WallCell& wall : wall_cells_) {
+    const int owner = share.owner(in_whole(wall));
+    wall.place = static_cast<int>(answers[owner][next[owner]++]);
+  }
+}
+
+Chambers::WallCell Chambers::at(Index cell) const {
+  const auto found = std::ranges::lower_bound(wall_cells_, cell, {}, &WallCell::cell);
+  return found != wall_cells_.end() && found->cell == cell ? *found : WallCell{cell};
+}
+
+std::optional<int> Chambers::chamber_of(Index cell) const {
+  const int place = at(cell).place;
+  return place < 0 ? std::nullopt : std::optional(place);
+}
+
+// Half-way links lose mass only while they lag, and then none in a steady flow.
+bool Chambers::keeps_own_mass(Index cell) const {
+  return is_local_everywhere_ || at(cell).is_half_way || at(cell).place == kPocket;
+}
+
+}  // namespace eddyline

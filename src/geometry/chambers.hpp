@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "geometry/geometry.hpp"
+
+namespace eddyline {
+
+/// Where the mass that interpolated walls lose is given back (docs/method.md). Giving it back in the very
+/// cell is exact, but of first order on an inclined wall. So a chamber, a large part of the fluid that is
+/// sealed, gets it back evenly along its walls, and fluid that reaches a pressure face needs none.
+class Chambers {
+ public:
+  struct Chamber {
+    Index cells = 0;
+    Index wall_cells = 0;  ///< Those that chamber_of() knows.
+  };
+
+  /// Cells along x, from one that has this index in the whole grid.
+  struct Run {
+    Index first;
+    Index length;
+    int chamber;
+  };
+
+  /// The flow and the geometry may be a block's. Then all ranks must make one together.
+  Chambers(const Flow& flow, const Geometry& geometry);
+
+  /// How many need a source along their walls: all, but none with the wall model, which has its own.
+  [[nodiscard]] std::size_t regulated() const { return is_local_everywhere_ ? 0 : chambers_.size(); }
+
+  /// From the largest.
+  [[nodiscard]] const std::vector<Chamber>& all() const { return chambers_; }
+
+  /// The chambers' cells that this rank owns, in the grid's order.
+  [[nodiscard]] const std::vector<Run>& runs() const { return runs_; }
+
+  /// These know only the cells that have a cut link, and with the wall model those at a wall face too.
+  [[nodiscard]] std::optional<int> chamber_of(Index cell) const;
+  [[nodiscard]] bool keeps_own_mass(Index cell) const;
+  /// Whether it lies in a sealed part that is no chamber.
+  [[nodiscard]] bool is_in_pocket(Index cell) const { return at(cell).place == kPocket; }
+
+ private:
+  /// Besides a chamber's number.
+  static constexpr int kVented = -1;
+  static constexpr int kPocket = -2;
+
+  struct WallCell {
+    Index cell;
+    int place = kVented;
+    bool is_half_way = true;  ///< Along all its links.
+  };
+
+  void place_wall_cells(const Flow& flow, const Geometry& geometry);
+  [[nodiscard]] WallCell at(Index cell) const;
+
+  bool is_local_everywhere_;
+  std::vector<WallCell> wall_cells_;
+  std::vector<Chamber> chambers_;
+  std::vector<Run> runs_;
+};
+
+}  // namespace eddyline

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+
+#include "geometry/geometry.hpp"
+
+namespace eddyline {
+
+/// Whether a face moves along itself, and lets nothing through.
+bool slides(const Face& face, int number);
+
+/// How a link across a sliding face differs from rule 2 of docs/method.md, where a body touches that face or
+/// comes within two cells of it.
+struct FaceContact {
+  double specular = 0;  ///< The share that is reflected like light, instead of bounced back.
+  double drag = 0;      ///< The share of the face's velocity that the link takes.
+  /// For the specular share: the direction in which the cell that sends it lies, and that in which it leaves.
+  int step = kRestDirection;
+  int direction = kRestDirection;
+  std::optional<int> body{};  ///< That which has taken its partner, and takes its force.
+};
+
+/// Finds them. Two links cross a face at each point, and a sliding face moves mass from the one to the other.
+/// So a link whose partner a body has taken gets no drag. And a cell that is held by both a sliding face and
+/// a body would pass a force between them that no viscosity bounds, so there the face has a slip length.
+class FaceContacts {
+ public:
+  /// A link's contact depends on the geometry this many cells round its own.
+  static constexpr Index kReach = 2;
+
+  /// Both are those of the whole grid, and must outlive it.
+  FaceContacts(const Flow& flow, const Geometry& geometry);
+
+  /// For a link that no body cuts. It gives nothing if rule 2 holds as it is, or does not apply.
+  [[nodiscard]] std::optional<FaceContact> of(const Index3& cell, int direction) const;
+
+  /// Whether any link of a fluid cell has one.
+  [[nodiscard]] bool touch(const Index3& cell) const;
+
+ private:
+  [[nodiscard]] const CutLink* cut_of(const Index3& cell, int direction) const;
+  [[nodiscard]] bool is_near_body(const Index3& cell) const;
+  void mark_round(const Index3& cell, int face);
+
+  const Grid& grid_;
+  const Geometry& geometry_;
+  unsigned sliding_faces_ = 0;
+  double specular_;
+  std::vector<Index> near_body_;  ///< The cells at sliding faces that touch a cell with a cut link, in order.
+};
+
+}  // namespace eddyline

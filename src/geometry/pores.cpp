@@ -1,0 +1,120 @@
+#include "geometry/pores.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+#include <set>
+
+#include "core/slabs.hpp"
+
+namespace eddyline {
+namespace {
+
+/// The first x from `from` on at which a row's bit has this value, or else `end`.
+Index next_with(bool bit, std::span<const std::uint64_t> words, Index from, Index end) {
+  for (Index x = from; x < end; x += 64 - x % 64) {
+    const std::uint64_t found = (bit ? words[x / 64] : ~words[x / 64]) >> (x % 64);
+    if (found != 0) return std::min(end, x + std::countr_zero(found));
+  }
+  return end;
+}
+
+}  // namespace
+
+// Take the first link of some direction from one run to another. It starts or ends at a run's first cell, or
+// the same link of the cell before it is cut. So no other cell need be looked at.
+Pores::Pores(const Flow& flow, const Geometry& geometry, const Share& share)
+    : grid_(flow.grid), geometry_(geometry), share_(share), owned_(share.owned()) {
+  for (int direction = 0; direction < kDirections; ++direction) {
+    const auto [x, y, z] = direction_vector(direction);
+    const bool is_missing =
+        flow.scheme.lattice == Lattice::d3q19 ? x * y * z != 0 : grid_.dimensions == 2 && z != 0;
+    if (!is_missing && direction != kRestDirection) directions_ |= 1U << direction;
+  }
+  for (Index row = 0; row < row_count(owned_); ++row) find_runs(row);
+  parents_.resize(runs_.size());
+  std::iota(parents_.begin(), parents_.end(), 0);
+  for (Index row = 0; row < row_count(owned_); ++row) {
+    const auto cuts = cuts_in(row);
+    for (Index run = first_runs_[row]; run < first_runs_[row + 1]; ++run) {
+      for (Index cell = runs_[run].first; cell < runs_[run].first + runs_[run].length;) {
+        follow_links(run, grid_.cell(cell), std::ranges::equal_range(cuts, cell, {}, &CutLink::cell));
+        const auto next = std::ranges::lower_bound(cuts, cell, {}, &CutLink::cell);
+        if (next == cuts.end()) break;
+        cell = next->cell + 1;
+      }
+    }
+  }
+  for (Index run = 0; run < std::ssize(runs_); ++run) parents_[run] = root(run);
+}
+
+std::span<const CutLink> Pores::cuts_in(Index row) const {
+  const Index first = grid_.index(row_start(owned_, row));
+  return {std::ranges::lower_bound(geometry_.links, first, {}, &CutLink::cell),
+          std::ranges::lower_bound(geometry_.links, first + owned_.extent(0), {}, &CutLink::cell)};
+}
+
+void Pores::find_runs(Index row) {
+  const Index3 start = row_start(owned_, row);
+  const Index origin = grid_.index({0, start[1], start[2]});
+  const auto words = geometry_.solid.row(start[1], start[2]);
+  const auto cuts = cuts_in(row);
+  auto cut = cuts.begin();
+  for (Index x = next_with(false, words, start[0], owned_.end[0]); x < owned_.end[0];) {
+    cut = std::find_if(cut, cuts.end(), [&](const CutLink& link) {
+      return link.cell >= origin + x && link.direction == direction_number({1, 0, 0});
+    });
+    const Index end = next_with(true, words, x, cut == cuts.end() ? owned_.end[0] : cut->cell - origin + 1);
+    runs_.push_back({origin + x, end - x});
+    x = next_with(false, words, end, owned_.end[0]);
+  }
+  first_runs_.push_back(std::ssize(runs_));
+}
+
+Index Pores::run_of(const Index3& cell) const {
+  const Index row = index_in(owned_, cell) / owned_.extent(0);
+  const auto after =
+      std::ranges::upper_bound(runs_.begin() + first_runs_[row], runs_.begin() + first_runs_[row + 1],
+                               grid_.index(cell), {}, &Run::first);
+  return after - runs_.begin() - 1;
+}
+
+Index Pores::root(Index run) {
+  while (parents_[run] != run) run = parents_[run] = parents_[parents_[run]];
+  return run;
+}
+
+void Pores::follow_links(Index run, const Index3& cell, std::span<const CutLink> cuts) {
+  std::uint32_t open = directions_;
+  for (const CutLink& cut : cuts) open &= ~(1U << cut.direction);
+  for (; open != 0; open &= open - 1) {
+    const int direction = std::countr_zero(open);
+    const auto end = grid_.follow(cell, direction);
+    if (!end) continue;
+    Index3 laps{};
+    for (int axis = 0; axis < 3; ++axis) {
+      const int step = direction_vector(direction)[axis];
+      if (grid_.wraps(axis) && end->cell[axis] != cell[axis] + step) laps[axis] = step;
+    }
+    if (laps != Index3{} || !owned_.contains(end->cell)) {
+      leaving_.push_back({run, grid_.index(end->cell), laps});
+    } else {
+      const Index own = root(run);
+      parents_[root(run_of(end->cell))] = own;
+    }
+  }
+}
+
+std::vector<PoreLink> Pores::links() const {
+  Team& team = share_.team();
+  std::vector<std::vector<PoreLink>> by_owner(team.size());
+  for (const auto& [run, cell, laps] : leaving_)
+    by_owner[share_.owner(grid_.cell(cell))].push_back({runs_[parents_[run]].first, cell, laps});
+  std::set<PoreLink> found;
+  for (const std::vector<PoreLink>& arrived : team.trade(by_owner)) {
+    for (const auto& [pore, cell, laps] : arrived) found.insert({pore, pore_of(grid_.cell(cell)), laps});
+  }
+  return team.join(std::vector(found.begin(), found.end()));
+}
+
+}  // namespace eddyline

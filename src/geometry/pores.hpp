@@ -1,0 +1,61 @@
+#pragma once
+
+#include <compare>
+#include <span>
+#include <vector>
+
+#include "core/share.hpp"
+#include "geometry/geometry.hpp"
+
+namespace eddyline {
+
+/// A way from one pore to another, or to itself.
+struct PoreLink {
+  Index from;
+  Index to;
+  Index3 laps;  ///< The periodic faces that it passes.
+
+  auto operator<=>(const PoreLink&) const = default;
+};
+
+/// The connected parts of a rank's fluid, found by a union-find over runs: cells that are linked along x. A
+/// pore is named by the index of one of its cells.
+class Pores {
+ public:
+  struct Run {
+    Index first;  ///< A cell's index.
+    Index length;
+  };
+
+  /// The flow and the geometry are the whole grid's, and must outlive it. Only the links of the flow's
+  /// lattice join cells.
+  Pores(const Flow& flow, const Geometry& geometry, const Share& share);
+
+  /// Of a fluid cell that this rank owns.
+  [[nodiscard]] Index pore_of(const Index3& cell) const { return runs_[parents_[run_of(cell)]].first; }
+
+  /// In the grid's order.
+  [[nodiscard]] std::span<const Run> runs() const { return runs_; }
+
+  /// The links that pass a periodic face or lead to another rank, from all ranks. All must ask.
+  [[nodiscard]] std::vector<PoreLink> links() const;
+
+ private:
+  [[nodiscard]] std::span<const CutLink> cuts_in(Index row) const;
+  [[nodiscard]] Index run_of(const Index3& cell) const;
+  void find_runs(Index row);
+  void follow_links(Index run, const Index3& cell, std::span<const CutLink> cuts);
+  Index root(Index run);
+
+  const Grid& grid_;
+  const Geometry& geometry_;
+  Share share_;
+  Box owned_;
+  std::uint32_t directions_ = 0;  ///< A bit for each link of the lattice.
+  std::vector<Run> runs_;
+  std::vector<Index> first_runs_{0};  ///< Of each row.
+  std::vector<Index> parents_;
+  std::vector<PoreLink> leaving_;  ///< From a run to a cell.
+};
+
+}  // namespace eddyline

@@ -1,0 +1,137 @@
+#include <cmath>
+#include <numbers>
+
+#include "backends/target.hpp"
+
+// Bodies that touch a face, or nearly do, at a high Reynolds number.
+
+namespace eddyline::test {
+namespace {
+
+using std::numbers::pi;
+
+constexpr double kCellReynolds = 1e5;
+
+/// A body above the floor of a channel that is periodic along the stream.
+struct Placing {
+  Shape shape;
+  bool floor_moves;
+  bool wall_model;
+};
+
+struct Outcome {
+  double drag = 0;  ///< The mean, over the speed squared.
+  double flip = 0;  ///< The part of the force that changes sign at every step, likewise.
+  double top_speed = 0;
+  double mass_drift = 0;
+};
+
+class Gaps : public TargetTest {
+ protected:
+  /// The floor is the lower face of y.
+  static Index3 cells() { return dimensions() == 2 ? Index3{96, 32} : Index3{32, 14, 12}; }
+
+  static Shape box_over(double gap, const Vec3& shift = {}) {
+    return Cuboid{Vec3(8, gap, dimensions() == 2 ? -1 : 3) + shift, Vec3(19, gap + 5, 9) + shift};
+  }
+
+  /// The stream starts at once, and the drag is averaged while it goes from one distance to another.
+  static Outcome run(const Placing& placing, double speed, double from, double to) {
+    Problem problem(dimensions(), cells());
+    problem.flow.viscosity = speed / kCellReynolds;
+    problem.flow.velocity_scale = speed;
+    problem.flow.smagorinsky = 0.1;
+    problem.flow.wall_model = placing.wall_model;
+    problem.set_faces(1, FaceKind::wall, FaceKind::slip);
+    problem.face(1, false).velocity[0] = placing.floor_moves ? speed : 0;
+    problem.place({placing.shape});
+    const auto solver = make_solver(problem);
+    const Box box = problem.grid().box();
+    solver->write(box, sample(box, [&](const Vec3&) { return CellState{{0, {speed, 0, 0}}}; }));
+
+    Outcome outcome;
+    solver->advance(std::lround(from / speed));
+    constexpr int kSamples = 200;
+    for (int i = 0; i < kSamples; ++i) {
+      std::array<Vec3, 3> force;
+      for (Vec3& each : force) {
+        each = solver->loads()[0].force / (speed * speed);
+        solver->advance(1);
+      }
+      solver->advance(std::lround((to - from) / speed / kSamples) - 3);
+      // Hann's window keeps the sound of the sudden start out of the means.
+      const double weight = (1 - std::cos(2 * pi * i / kSamples)) / kSamples;
+      outcome.drag += weight * force[0][0];
+      outcome.flip += weight * norm(force[0] - 2 * force[1] + force[2]) / 4;
+      outcome.top_speed = std::max(outcome.top_speed, solver->totals().max_speed / speed);
+    }
+    outcome.mass_drift = solver->totals().excess_mass / problem.fluid_cells();
+    return outcome;
+  }
+};
+
+TEST_P(Gaps, AnyGapIsStableKeepsTheMassAndHasOneDragAtAnyTimeStep) {
+  Random random(dimensions());
+  for (int trial = 0; trial < (dimensions() == 2 ? 12 : 4); ++trial) {
+    const double gap = random.between(-0.5, trial < 4 ? 1.5 : 3);
+    const Vec3 shift(random.between(0, 1), 0, dimensions() == 2 ? 0 : random.between(0, 1));
+    const Shape wheel = Cylinder{Vec3(12, gap + 3.5, dimensions() == 2 ? 0.5 : 6) + shift, 3.5, 2, 6};
+    const Placing placing{random.chance(0.5) ? wheel : box_over(gap, shift), trial % 2 == 0,
+                          trial % 4 == 3 || trial % 8 == 4};
+    const Outcome usual = run(placing, 0.05, 10, 60);
+    const Outcome halved = run(placing, 0.025, 10, 60);
+    SCOPED_TRACE(testing::Message() << "trial " << trial << ", gap " << gap);
+    for (const Outcome& outcome : {usual, halved}) {
+      EXPECT_GT(outcome.drag, 0);
+      EXPECT_LT(outcome.flip, 0.05 * outcome.drag);
+      EXPECT_LT(outcome.top_speed, 3);
+      EXPECT_LT(std::abs(outcome.mass_drift), 1e-4);
+    }
+    EXPECT_NEAR(halved.drag / usual.drag, 1, 0.2);
+  }
+}
+
+bool is_default(const Target& target) {
+  return target.is_fast() && target.has_usual_simd() && target.collision == Collision::cumulant &&
+         target.precision == Precision::fp32 && target.backend->name() != "opencl";
+}
+
+INSTANTIATE_TEST_SUITE_P(, Gaps, testing::ValuesIn(targets_where(is_default)),
+                         testing::PrintToStringParamName());
+
+using Contacts = TargetTest;
+
+/// The block is endless along the floor's motion, so only viscosity drags it.
+TEST_P(Contacts, ASlidingFloorPassesABodyOnItNoMoreThanAViscousForce) {
+  constexpr double kSpeed = 0.05;
+  for (const double side : {3.8, 4.0, 4.3}) {
+    const auto force_at = [&](double viscosity) {
+      Problem problem(3, {2, 12, 6});
+      problem.flow.viscosity = viscosity;
+      problem.flow.ramp_steps = 200;
+      problem.set_faces(2, FaceKind::wall, FaceKind::slip);
+      problem.face(2, false).velocity[0] = kSpeed;
+      problem.place({Cuboid{{-1, side, -1}, {3, 12 - side, 9}}});
+      const auto solver = make_solver(problem);
+      solver->advance(std::lround(4 / viscosity));
+      return solver->loads()[0].force[0] / (4 * viscosity * kSpeed);  // For each cell of the two edges.
+    };
+    // Stokes flow in such a corner gives 2/pi times the logarithm of its reach over the slip length.
+    const double force = force_at(1e-3);
+    EXPECT_GT(force, 1) << side;
+    EXPECT_LT(force, 4) << side;
+    EXPECT_NEAR(force_at(5e-4) / force, 1, 0.15) << "with half the time step, at " << side;
+  }
+}
+
+bool is_typical(const Target& target) {
+  return target.is_fast() && target.has_usual_simd() && target.precision == Precision::fp32 &&
+         target.collision != Collision::bgk && target.lattice != Lattice::d2q9 &&
+         target.backend->name() != "opencl";
+}
+
+INSTANTIATE_TEST_SUITE_P(, Contacts, testing::ValuesIn(targets_where(is_typical)),
+                         testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace eddyline::test
