@@ -12,7 +12,6 @@ namespace eddyline::casefile {
 namespace {
 
 constexpr double kHighRelaxationTime = 2;
-constexpr double kLowRelaxationTime = 0.51;
 constexpr double kFewCellsAcross = 8;
 constexpr double kHighBlockage = 0.1;
 constexpr double kCreepingCellReynolds = 1;
@@ -75,11 +74,23 @@ void check_wall_model(Plan& plan) {
   }
 }
 
-void check_outlet(const Survey& imposed, Plan& plan) {
+/// Whether the survey's flow rates are exact, and not from samples or from areas that bodies may cover.
+bool knows_flow_rates(const Passage& passage) {
+  return std::ranges::all_of(passage.ports(), [&](const Port& port) {
+    const Condition& condition = *port.condition;
+    const auto is_plain = [&](const Expression& part) {
+      return passage.is_shaped() ? part.constant() == 0 : !part.depends_on_space();
+    };
+    return condition.kind == FaceKind::wall || condition.velocity_key == "flow_rate" ||
+           std::ranges::all_of(condition.velocity, is_plain);
+  });
+}
+
+void check_outlet(const Passage& passage, const Survey& imposed, Plan& plan) {
   const Flow& flow = plan.flow;
   if (std::ranges::any_of(flow.faces, holds_pressure, &Face::kind) ||
       std::ranges::count(flow.openings, OpeningKind::pressure, &Opening::kind) > 0 ||
-      std::abs(imposed.surplus_inflow) < 0.25) {
+      std::abs(imposed.surplus_inflow) < (knows_flow_rates(passage) ? 1e-3 : 0.25)) {
     return;
   }
   plan.warnings.push_back(fmt::format("the {} let {} fluid in than out, so the density will drift; {}",
@@ -295,7 +306,7 @@ void advise(const Problem& problem, const Survey& imposed, Plan& plan) {
   check_resolution(problem, plan);
   check_collision(problem, plan);
   check_wall_model(plan);
-  check_outlet(imposed, plan);
+  check_outlet(problem.passage, imposed, plan);
   check_bodies(plan);
   check_openings(plan);
   check_voxels(problem, plan);

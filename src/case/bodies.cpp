@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 
@@ -15,12 +15,27 @@ constexpr std::size_t kMostBodies = 10'000;
 constexpr double kEndless = std::numeric_limits<double>::infinity();
 /// How far from the domain's origin a body may reach, in cells.
 constexpr double kFarthest = 1e12;
+constexpr double kCoarseRounding = 0.1;  ///< In cells.
+
+/// How far apart a mesh's coordinates must lie, if they were stored in single precision, and otherwise zero.
+double rounding_of(const Mesh& mesh) {
+  double largest = 0;
+  bool has_long_fraction = false;  // Round numbers fit a float by chance.
+  for (const Vec3& vertex : mesh.vertices) {
+    for (const double x : vertex) {
+      if (!(std::abs(x) < kLargestNumber) || static_cast<float>(x) != x) return 0;
+      largest = std::max(largest, std::abs(x));
+      has_long_fraction = has_long_fraction || std::fmod(x, 1.0 / 1024) != 0;
+    }
+  }
+  return has_long_fraction ? std::ldexp(std::numeric_limits<float>::epsilon(), std::ilogb(largest)) : 0;
+}
 
 /// Reads one [[body]] into lattice coordinates.
 class BodyReader {
  public:
-  BodyReader(const Value& body, const Units& units, const VoxelDefaults& defaults)
-      : body_(body), units_(units), defaults_(defaults) {}
+  BodyReader(const Value& body, const VoxelDefaults& defaults, Plan& plan)
+      : body_(body), units_(plan.units), defaults_(defaults), warnings_(plan.warnings) {}
 
   /// The name is the default one.
   [[nodiscard]] Body read() const {
@@ -100,6 +115,14 @@ class BodyReader {
     const Vec3 shift = translate != nullptr ? translate->as_vector(kLength, units_.dimensions) : Vec3();
 
     auto mesh = std::make_shared<Mesh>(load_mesh(file));
+    if (const double cells = rounding_of(*mesh) * std::ranges::max(factors) / units_.length;
+        cells > kCoarseRounding) {
+      warnings_.push_back(
+          fmt::format("the mesh {} lies so far from zero that its file rounds it to {:.2g} cells; export it "
+                      "as text, or near zero "
+                      "and set translate",
+                      in_quotes(name_of(file.text, "mesh")), cells));
+    }
     transform(*mesh, factors, degrees, shift);
     const Shape shape = mesh;
     Vec3 center = middle(bounds(shape));
@@ -183,6 +206,7 @@ class BodyReader {
   const Value& body_;
   const Units& units_;
   const VoxelDefaults& defaults_;
+  std::vector<std::string>& warnings_;
 };
 
 void anchor(Value& file, const std::filesystem::path& folder) {
@@ -251,7 +275,7 @@ void read_bodies(const Value& document, Plan& plan) {
   std::vector<std::string> default_names;
   const VoxelDefaults defaults = voxel_defaults(document, plan);
   for (const Value& table : tables) {
-    plan.bodies.push_back(BodyReader(table, plan.units, defaults).read());
+    plan.bodies.push_back(BodyReader(table, defaults, plan).read());
     note_voxel_size(table, defaults, plan);
     default_names.push_back(plan.bodies.back().name);
   }

@@ -52,6 +52,7 @@ Fluid read_fluid(const Value& table, Plan& plan) {
 void check_pressure_units(const Conditions& conditions, const Survey& imposed, Plan& plan) {
   if (plan.units.has_density || imposed.pressure_spread == 0) return;
   std::vector<const Condition*> all;
+  all.reserve(kFaces + conditions.openings.size() + 1);
   for (const Condition& face : conditions.faces) all.push_back(&face);
   for (const OpeningCondition& opening : conditions.openings) all.push_back(&opening.condition);
   if (conditions.initial) all.push_back(&*conditions.initial);

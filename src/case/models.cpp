@@ -18,6 +18,7 @@ constexpr double kTurbulentCavity = 1e4;   ///< On the least width of a box that
 constexpr double kTurbulentOpenBox = 2e4;  ///< On the side of one with no wall.
 // Those on a cell.
 constexpr double kViscousCell = 1;
+constexpr double kSurelyStableForTrt = 3;
 constexpr double kStableForTrt = 10;
 /// In cells. Across fewer, an error in where the wall lies shows in the flow rate.
 constexpr double kNarrowPore = 16;
@@ -68,8 +69,6 @@ std::optional<std::string> against_wall_model(const Regime& regime, double cell_
   if (!regime.has_turbulent_walls) return regime.reason;
   if (cell_reynolds <= kResolvedCellReynolds) return "the grid resolves the boundary layers";
   if (plan.flow.smagorinsky == 0) return "there is no turbulence model";
-  if ((plan.staircase && !plan.bodies.empty()) || std::ranges::any_of(plan.bodies, &Body::is_voxels))
-    return "the walls are staircases";
   return std::nullopt;
 }
 
@@ -116,9 +115,11 @@ std::pair<Collision, std::string> best_collision(const Problem& problem, double 
             "D3Q19 cannot hold the cumulant collision"};
   }
   const double reynolds = estimate.speed * estimate.viscous_length() / problem.fluid.viscosity;
-  const bool has_pores = std::ranges::any_of(plan.bodies, &Body::is_voxels) ||
-                         (estimate.stream && estimate.stream->width < kNarrowPore * plan.units.length);
-  const bool creeps = reynolds <= kCreeping || (has_pores && cell_reynolds <= kViscousCell);
+  const bool has_pores = estimate.stream && estimate.stream->width < kNarrowPore * plan.units.length;
+  const bool has_voxels = std::ranges::any_of(plan.bodies, &Body::is_voxels);
+  const bool creeps =
+      reynolds <= kCreeping || ((has_pores || has_voxels) && cell_reynolds <= kViscousCell) ||
+      (has_voxels && cell_reynolds <= kSurelyStableForTrt && plan.relaxation_time() >= kLowRelaxationTime);
   if (!creeps || !estimate.has_walls || estimate.speed == 0 || estimate.is_unbounded)
     return {Collision::cumulant, "no creeping flow along walls is expected"};
   scheme.collision = Collision::trt;

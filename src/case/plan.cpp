@@ -1,6 +1,6 @@
 #include "case/plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "case/document.hpp"
 #include "case/draft.hpp"

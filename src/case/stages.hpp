@@ -18,6 +18,8 @@ inline constexpr Index kMostSteps = 1'000'000'000'000'000;
 inline constexpr double kMostCrossings = 1000;
 /// Up to this Reynolds number on a cell, neither eddies nor boundary layers need a model.
 inline constexpr double kResolvedCellReynolds = 50 * (1 + 1e-9);
+/// Below this, BGK and TRT are likely to diverge unless the flow creeps.
+inline constexpr double kLowRelaxationTime = 0.51;
 inline constexpr double kNoiseOfFp32 = 1e-6;
 
 /// All that is known of a flow before it has a time step.

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numbers>
 
@@ -45,6 +45,7 @@ struct Limit {
   Thresholds thresholds;
   double unit_step;  ///< The step, in seconds, at which the measure is 1.
   std::string cause;
+  bool shortens = true;  ///< If not, a default step that exceeds it only gets the warning.
 
   [[nodiscard]] int power() const { return kind == Kind::pressure ? 2 : 1; }
   [[nodiscard]] double at(double step) const { return std::pow(step / unit_step, power()); }
@@ -99,11 +100,7 @@ class StepChooser {
 
   void run() {
     add_speed_limit();
-    if (estimate_.pressure > 0) {
-      limits_.push_back(
-          {Limit::Kind::pressure, kDensityChange, cell_ / std::sqrt(3 * estimate_.pressure),
-           "pressures that differ by about " + describe_pressure(estimate_.pressure, plan_.units)});
-    }
+    add_pressure_limit();
     add_forcing_limits();
     const auto given = scales_.given_step(run_);
     const double step = given ? *given : choose();
@@ -114,7 +111,7 @@ class StepChooser {
     const double scale = plan_.flow.velocity_scale;
     if ((is_far_above() && scale > 0.2) || (is_far_below() && scale < 1e-3))
       plan_.flow.velocity_scale = estimate_.top_speed * step / cell_;
-    if (given) warn(step);
+    warn(step);
   }
 
   [[nodiscard]] double shortest_period() const { return shortest_period_; }
@@ -130,11 +127,28 @@ class StepChooser {
     return is_estimated() && kFarOff * plan_.reference.velocity < estimate_.top_speed;
   }
 
+  /// A shorter step ends such a run earlier. So it is shortened only for what its faces and openings impose:
+  /// it may never come near a driven flow's final speed, and its initial flow is the user's own.
+  [[nodiscard]] bool counts_steps() const {
+    return run_.find("time") == nullptr && run_.find("steady") == nullptr;
+  }
+
+  void add_pressure_limit() {
+    if (estimate_.pressure == 0) return;
+    const auto& stream = estimate_.stream;
+    const bool is_a_drop =
+        stream && (stream->is_driven ? !stream->inlets.empty() : stream->pressure == estimate_.pressure);
+    limits_.push_back({Limit::Kind::pressure, kDensityChange, cell_ / std::sqrt(3 * estimate_.pressure),
+                       "pressures that differ by about " + describe_pressure(estimate_.pressure, plan_.units),
+                       is_a_drop || !counts_steps()});
+  }
+
   void add_speed_limit() {
     const bool heeds_reference = (estimate_.is_driven() || estimate_.top_speed == 0) && !is_far_above();
     const double speed = std::max(estimate_.top_speed, heeds_reference ? plan_.reference.velocity : 0);
-    limits_.push_back(
-        {Limit::Kind::speed, kSpeed, cell_ / speed, fmt::format("the top speed of {:.3g} m/s", speed)});
+    limits_.push_back({Limit::Kind::speed, kSpeed, cell_ / speed,
+                       fmt::format("the top speed of {:.3g} m/s", speed),
+                       !(estimate_.is_driven() && counts_steps())});
   }
 
   void add_forcing_limits() {
@@ -185,12 +199,14 @@ class StepChooser {
                        fmt::format("forcing that changes in {:.2g} s", 1 / frequency)});
   }
 
-  /// Among the limits of which a step exceeds that threshold, the one that asks for the shortest.
+  /// Among the limits of which a step exceeds that threshold, the one that asks for the shortest. With no
+  /// kind given, it takes all that shorten a default step.
   [[nodiscard]] const Limit* tightest(double step, double Thresholds::* threshold,
                                       std::optional<Limit::Kind> kind = {}) const {
     const Limit* found = nullptr;
     for (const Limit& limit : limits_) {
-      if (limit.at(step) <= limit.thresholds.*threshold * (1 + 1e-9) || (kind && limit.kind != kind))
+      if (limit.at(step) <= limit.thresholds.*threshold * (1 + 1e-9) ||
+          (kind ? limit.kind != kind : !limit.shortens))
         continue;
       if (found == nullptr || limit.aimed_step() < found->aimed_step()) found = &limit;
     }

@@ -1,7 +1,6 @@
 #include "simulation/fields.hpp"
 
 #include "core/slabs.hpp"
-#include "simulation/readings.hpp"
 
 namespace eddyline {
 
@@ -32,12 +31,6 @@ std::vector<MeanPoint> Fields::mean(const Box& box) const {
   for (Index i = 0; i < box.size(); ++i)
     points[i] = si_mean(setup_.plan.units, cells[i], Grid::center(cell_in(box, i)));
   return points;
-}
-
-std::vector<BodyLoad> Fields::loads() const {
-  std::vector<BodyLoad> loads;
-  for (const Load& load : solver_.loads()) loads.push_back(si_load(setup_.plan, loads.size(), load));
-  return loads;
 }
 
 std::optional<FlowPoint> Fields::flow_at(const Vec3& position) const {

@@ -4,7 +4,6 @@
 #include <optional>
 #include <vector>
 
-#include "eddyline/summary.hpp"
 #include "simulation/setup.hpp"
 
 namespace eddyline {
@@ -37,9 +36,6 @@ class Fields {
   [[nodiscard]] std::vector<MeanPoint> mean(const Box& box) const;
 
   [[nodiscard]] const SolidMask& solid() const { return setup_.geometry.solid; }
-
-  /// What the present flow exerts on each of the plan's bodies.
-  [[nodiscard]] std::vector<BodyLoad> loads() const;
 
   /// As a probe at that position would read. Nothing inside a body.
   [[nodiscard]] std::optional<FlowPoint> flow_at(const Vec3& position) const;

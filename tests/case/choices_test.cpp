@@ -5,6 +5,7 @@
 
 #include "case/cases.hpp"
 #include "case/plain_choices.hpp"
+#include "geometry/primitives.hpp"
 #include "geometry/voxels.hpp"
 
 // What a case gets for the settings that it leaves open.
@@ -152,6 +153,13 @@ TEST(TimeStep, KeepsThePressureDropFromCompressingTheFluid) {
               ElementsAre(HasSubstr("differ by about 1.2 Pa vary the density by 9%")));
 }
 
+TEST(TimeStep, StaysForARunInStepsThatMayNeverReachItsFinalSpeed) {
+  const Plan plan = plan_of(kSlit, {"fluid.acceleration.0=1", "reference.velocity=0.02", "run={steps=100}"});
+  EXPECT_DOUBLE_EQ(plan.flow.velocity_scale, 0.05);
+  EXPECT_THAT(plan.warnings, ElementsAre(HasSubstr("Mach")));
+  EXPECT_LT(plan_of(kSlit, {"fluid.acceleration.0=1", "reference.velocity=0.02"}).flow.velocity_scale, 0.02);
+}
+
 TEST(TimeStep, AllowsForAThroat) {
   const Plan plan = plan_of(kDuct, {"body=[{shape='box', min=[0.04, 0], max=[0.05, 0.008]}]"});
   EXPECT_LE(1.5 * 0.05 / plan.units.velocity(), 0.101);
@@ -234,6 +242,25 @@ TEST(Reference, TakesACarWhole) {
   EXPECT_NEAR(plan.reference.length, 3, 1e-12);
   EXPECT_NEAR(plan.reference.total_area, 0.75, 1e-3);
   EXPECT_NEAR(replan(plan, plan.version_1_settings).reference.length, 0.5, 1e-12);
+}
+
+TEST(MapCoordinates, KeepTheDigitsThatAMeshFileHas) {
+  const Folder folder;
+  const Vec3 corner(412003.13, 5812003.37, 1.1);
+  const Mesh box = box_mesh(corner, corner + Vec3(2, 2, 2));
+  std::string obj;
+  for (const Vec3& at : box.vertices) obj += fmt::format("v {} {} {}\n", at[0], at[1], at[2]);
+  for (const auto& [a, b, c] : box.triangles) obj += fmt::format("f {} {} {}\n", a + 1, b + 1, c + 1);
+  const auto plan_for = [&](const std::filesystem::path& mesh) {
+    return plan_of(kChannel,
+                   {"domain={size=[8, 8, 8], origin=[412000, 5812000, 0], cell_size=0.25}", "run.time=1e4",
+                    "boundary.x_min.velocity.0=0.01", fmt::format("body=[{{mesh='{}'}}]", mesh.string())});
+  };
+  const Plan exact = plan_for(folder.write("box.obj", obj));
+  EXPECT_THAT(bounds(exact.bodies[0].shape).min, is_near({12.52, 13.48, 4.4}, 1e-6));
+  EXPECT_THAT(exact.warnings, IsEmpty());
+  write_stl(box, folder.path() / "box.stl");
+  EXPECT_THAT(plan_for(folder.path() / "box.stl").warnings, Contains(HasSubstr("rounds it to 2 cells")));
 }
 
 class Samples : public testing::Test {

@@ -74,6 +74,8 @@ TEST(InternalFlow, Warns) {
               Contains(HasSubstr("Mach")));
   EXPECT_THAT(plan_of(kNozzle, {"opening.out.velocity=0"}).warnings,
               Contains(HasSubstr("give one opening pressure")));
+  EXPECT_THAT(plan_of(kNozzle, {"opening.out.flow_rate=-0.79"}).warnings,
+              Contains(HasSubstr("more fluid in than out")));
   EXPECT_THAT(plan_of(kNozzle, {"opening.out.flow_rate=-0.8"}).warnings, testing::IsEmpty());
   EXPECT_THAT(plan_of(kNozzle, {"opening.out.radius=0.05"}).warnings,
               Contains(HasSubstr("\"out\" is under-resolved")));

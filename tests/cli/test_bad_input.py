@@ -81,7 +81,7 @@ def test_an_absent_device_is_not_replaced_by_another(eddyline, channel):
 
 
 @pytest.mark.parametrize(
-    ("setting", "word"), [("run.lattice_velocity=0.25", "Mach"), ("fluid.viscosity=1e-7", "resol")]
+    ("setting", "word"), [("run.lattice_velocity=0.25", "Mach"), ("body.post.radius=0.05", "resol")]
 )
 def test_a_doubtful_case_is_warned_of_beforehand(eddyline, channel, setting, word):
     assert any(
@@ -114,7 +114,8 @@ def test_a_run_that_diverges(eddyline, channel, results):
 
 def test_a_flow_that_stops_being_finite_still_gives_valid_json(eddyline, channel):
     # Undefined for two steps only, which checking the case does not come upon.
-    summary = eddyline.run(channel, 'boundary.x_min.velocity=["sqrt(abs(t - 0.05) - 0.001)", 0]', status=3)
+    inflow = 'boundary.x_min.velocity=["sqrt(abs(t - 0.05) - 0.001)", 0]'
+    summary = eddyline.run(channel, inflow, "run.lattice_velocity=0.05", status=3)
     assert summary["kinetic_energy"] is None
 
 

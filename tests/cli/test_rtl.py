@@ -117,3 +117,10 @@ def test_a_build_that_fails_points_to_its_log(eddyline, tmp_path):
     message = run(eddyline, SPHERE, status=4, env=broken).err
     assert "status 7" in message
     assert Path(message.split("see ")[-1].strip()).read_text() == "out of ink\n"
+
+
+def test_a_creeping_flow_is_not_given_the_collision_that_the_hardware_lacks(eddyline):
+    creeping = overrides("fluid.viscosity=5", "solver={walls='staircase'}")
+    for backend, collision in (("cpu", "trt"), ("rtl", "cumulant")):
+        plan = eddyline("check", SPHERE, "--backend", backend, "--json", *creeping).json
+        assert plan["choices"]["solver.collision"]["value"] == collision

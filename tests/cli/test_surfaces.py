@@ -201,7 +201,8 @@ def test_only_what_the_fluid_touches_is_written(surface_of, tmp_path):
 def test_the_outline_in_2d_sums_to_the_force_and_so_does_its_mean(surface_of, channel):
     swinging = 'boundary.x_min.velocity=["1 + 0.2*sin(2*pi*t)", 0]'
     settings = ("domain.cell_size=0.0125", "run.steps=4800", "run.average_from=2", "output.mean_fields=true")
-    post, body = surface_of(channel.read_text(), "post", swinging, *settings, "output.images=false")
+    quick = ("run.lattice_velocity=0.05", "output.images=false")
+    post, body = surface_of(channel.read_text(), "post", swinging, *settings, *quick)
     assert post["size"].sum() == pytest.approx(np.pi * 0.25, rel=1e-3)
     assert not post["points"][:, 2].any()
     assert body["force"][0] != pytest.approx(body["mean"]["force"][0], rel=0.2)
