@@ -231,3 +231,21 @@ def test_threads_may_share_a_simulation_or_run_their_own(channel):
         list(pool.map(lambda _: (shared.step(5), shared.velocity()), range(20)))
         hashes = set(pool.map(lambda _: start(channel).run()["state_hash"], range(4)))
     assert hashes == {shared.summary()["state_hash"]}
+
+
+def test_a_twin_takes_arrays_and_calls_no_callback(channel):
+    case = Case(channel, {"run.average_from": 0.05, "run.steps": 200})
+    x, _ = case.cell_centers()
+    by_formula = Simulation(case.replace({"initial.velocity": [1, 0]})).run()
+    seen = []
+    by_array = Simulation(case.replace({"initial.velocity": [np.ones_like(x), 0]})).run(
+        callback=lambda simulation: seen.append(simulation.steps), every=100
+    )
+    assert seen == [100, 200]
+    assert by_array["total"]["grid_error"]["cd"] == pytest.approx(by_formula["total"]["grid_error"]["cd"])
+
+
+def test_a_resumed_simulation_has_its_checkpoints_grid():
+    old = ROOT / "tests" / "cli" / "fixtures" / "checkpoints_1" / "defaults"
+    case = Case(old / "sample.toml")
+    assert (case.shape, Simulation(case, resume=old / "sample").pressure().shape) == ((32, 12), (16, 12))
