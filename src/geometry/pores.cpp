@@ -23,12 +23,13 @@ Index next_with(bool bit, std::span<const std::uint64_t> words, Index from, Inde
 
 // Take the first link of some direction from one run to another. It starts or ends at a run's first cell, or
 // the same link of the cell before it is cut. So no other cell need be looked at.
-Pores::Pores(const Flow& flow, const Geometry& geometry, const Share& share)
+Pores::Pores(const Flow& flow, const Geometry& geometry, const Share& share, bool along_axes_only)
     : grid_(flow.grid), geometry_(geometry), share_(share), owned_(share.owned()) {
   for (int direction = 0; direction < kDirections; ++direction) {
     const auto [x, y, z] = direction_vector(direction);
     const bool is_missing =
         flow.scheme.lattice == Lattice::d3q19 ? x * y * z != 0 : grid_.dimensions == 2 && z != 0;
+    if (along_axes_only && x * x + y * y + z * z > 1) continue;
     if (!is_missing && direction != kRestDirection) directions_ |= 1U << direction;
   }
   for (Index row = 0; row < row_count(owned_); ++row) find_runs(row);

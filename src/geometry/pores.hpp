@@ -28,8 +28,8 @@ class Pores {
   };
 
   /// The flow and the geometry are the whole grid's, and must outlive it. Only the links of the flow's
-  /// lattice join cells.
-  Pores(const Flow& flow, const Geometry& geometry, const Share& share);
+  /// lattice join cells, and perhaps only those along the axes.
+  Pores(const Flow& flow, const Geometry& geometry, const Share& share, bool along_axes_only = false);
 
   /// Of a fluid cell that this rank owns.
   [[nodiscard]] Index pore_of(const Index3& cell) const { return runs_[parents_[run_of(cell)]].first; }

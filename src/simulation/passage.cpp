@@ -49,6 +49,7 @@ double face_inflow(const Flow& flow, int face, double time) {
 /// Those through which fluid can pass.
 std::vector<Port> ports_of(const Flow& flow) {
   std::vector<Port> ports;
+  ports.reserve(flow.openings.size() + kFaces);
   for (const Opening& opening : flow.openings) {
     ports.emplace_back(ports.size(), opening.kind != OpeningKind::pressure, [&](double time) {
       if (opening.kind == OpeningKind::pressure) return opening.density(opening.center, time);
