@@ -24,6 +24,8 @@ constexpr double kStableForTrt = 10;
 constexpr double kNarrowPore = 16;
 /// Below this even a creeping flow takes too long to settle with TRT, whose odd moments then hardly relax.
 constexpr double kLeastRelaxationTimeForTrt = 0.501;
+/// In steps. A flow that settles sooner sheds the round-off of its force.
+constexpr double kLongMemory = 1e4;
 
 /// The key, unless it is absent or "auto".
 const Value* explicit_key(const Value& solver, std::string_view key) {
@@ -130,11 +132,14 @@ std::pair<Collision, std::string> best_collision(const Problem& problem, double 
   return {Collision::trt, at_reynolds("viscosity rules the flow", reynolds)};
 }
 
-/// FP32's round-off would keep a flow from ever meeting a finer tolerance.
-void choose_precision(const Value& document, Plan& plan) {
-  const Value run = document.section("run");
-  const Value* steady = run.find("steady");
-  if (steady == nullptr || steady->as_positive(kPure) >= kNoiseOfFp32) return;
+/// A run that ends only when it is steady needs a format whose round-off lets it. That of a force walks at
+/// random for as long as the flow remembers it.
+void choose_precision(const Value& document, const Problem& problem, Plan& plan) {
+  if (!plan.schedule.is_open_ended) return;
+  const double memory = problem.estimate.is_driven() ? settling_steps(problem, plan) : 0;
+  const double noise =
+      memory > kLongMemory ? 10 * std::numeric_limits<float>::epsilon() * std::sqrt(memory) : kNoiseOfFp32;
+  if (document.section("run").find("steady")->as_positive(kPure) >= noise) return;
   plan.flow.scheme.precision = Precision::fp64;
   plan.choices.push_back({"solver.precision", "fp64", "run.steady is below the round-off of FP32"});
   plan.version_1_settings.emplace_back("solver.precision=fp32");
@@ -200,7 +205,7 @@ void choose_models(const Value& document, const Problem& problem, Plan& plan) {
     plan.flow.scheme.collision = collision;
     plan.choices.push_back({"solver.collision", std::string(name_of(collision)), reason});
   }
-  if (solver.find("precision") == nullptr) choose_precision(document, plan);
+  if (solver.find("precision") == nullptr) choose_precision(document, problem, plan);
 }
 
 }  // namespace eddyline::casefile

@@ -13,26 +13,6 @@ constexpr Index kFewestStepsBetweenLooks = 20;
 
 Index whole_steps(double steps) { return std::llround(std::min(steps, static_cast<double>(kMostSteps))); }
 
-/// In steps: how long a departure from the steady state takes to decay by a factor of e, roughly.
-double settling_steps(const Problem& problem, const Plan& plan) {
-  const Estimate& estimate = problem.estimate;
-  const double speed = estimate.speed > 0 ? estimate.speed : plan.reference.velocity;
-  const auto& stream = estimate.stream;
-  if (!stream) {
-    // Viscosity stills the widest eddy of a closed box, or else it goes round some times.
-    const double viscous = estimate.room * estimate.room / (50 * problem.fluid.viscosity);
-    return std::min(viscous, 15 * estimate.room / speed) / plan.units.time;
-  }
-  const double length = stream->route.reach;
-  // An imposed flow carries what is unsteady out with it.
-  const double flushing = stream->is_driven ? HUGE_VAL : length / (2 * stream->speed);
-  const double steps = std::min(stream->settling_time, flushing) / plan.units.time;
-  if (stream->inlets.empty()) return steps;
-  // The pressure must also reach the far end: as sound, or against friction by diffusion.
-  const double sound = length / plan.units.length / physics::kSoundSpeed;
-  return std::max({steps, 2 * sound, 0.4 * sound * sound * plan.units.time / stream->settling_time});
-}
-
 Index expected_steps(const Problem& problem, const Plan& plan) {
   const Schedule& schedule = plan.schedule;
   if (!schedule.steady) return schedule.steps;
@@ -67,6 +47,25 @@ ViewOptions read_view(const Value& output, int dimensions) {
 }
 
 }  // namespace
+
+double settling_steps(const Problem& problem, const Plan& plan) {
+  const Estimate& estimate = problem.estimate;
+  const double speed = estimate.speed > 0 ? estimate.speed : plan.reference.velocity;
+  const auto& stream = estimate.stream;
+  if (!stream) {
+    // Viscosity stills the widest eddy of a closed box, or else it goes round some times.
+    const double viscous = estimate.room * estimate.room / (50 * problem.fluid.viscosity);
+    return std::min(viscous, 15 * estimate.room / speed) / plan.units.time;
+  }
+  const double length = stream->route.reach;
+  // An imposed flow carries what is unsteady out with it.
+  const double flushing = stream->is_driven ? HUGE_VAL : length / (2 * stream->speed);
+  const double steps = std::min(stream->settling_time, flushing) / plan.units.time;
+  if (stream->inlets.empty()) return steps;
+  // The pressure must also reach the far end: as sound, or against friction by diffusion.
+  const double sound = length / plan.units.length / physics::kSoundSpeed;
+  return std::max({steps, 2 * sound, 0.4 * sound * sound * plan.units.time / stream->settling_time});
+}
 
 Index steps_in(const Value& time, const Units& units) {
   const double steps = time.as_non_negative(kTime) / units.time;

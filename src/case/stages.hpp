@@ -84,6 +84,8 @@ void choose_time_step(const Value& run, const Problem& problem, Plan& plan);
 Regime regime_of(const Problem& problem, const Plan& plan);
 /// The turbulence model, the wall model, the collision and the precision.
 void choose_models(const Value& document, const Problem& problem, Plan& plan);
+/// In steps: how long a departure from the steady state takes to decay by a factor of e, roughly.
+double settling_steps(const Problem& problem, const Plan& plan);
 void read_run_length(const Value& run, const Problem& problem, Plan& plan);
 /// Sets the rest of the reference: directions, length and areas.
 void read_reference_frame(const Value& document, const Survey& imposed, Plan& plan);

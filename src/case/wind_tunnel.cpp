@@ -13,7 +13,7 @@ using namespace casefile;
 
 /// Meshes carry no unit, and one longer than this is more likely in millimetres than in metres.
 constexpr double kLongestInMetres = 30;
-constexpr double kBlockage = 0.05;
+constexpr double kBlockage = 0.04;
 constexpr double kLatticeVelocity = 0.07;
 constexpr double kFewestCells = 1e4;
 constexpr double kMostCells = 1e12;

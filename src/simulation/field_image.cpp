@@ -24,11 +24,12 @@ Index halo_for(const Plan& plan) { return wants_gradient(plan) ? FlowBlock::kGra
 /// The arrays that every image starts with, in the order that fill_flow() gives them.
 FieldLayout flow_layout(const Plan& plan, const StridedBox& cells, double time) {
   const NumberType real = real_type(plan);
-  FieldLayout layout{cells.points(),
-                     plan.units.si_position(Grid::center(cells.box.begin)),
-                     plan.units.length * static_cast<double>(cells.stride),
-                     time,
-                     {{"velocity", 3, real}, {"pressure", 1, real}, {"solid", 1, NumberType::uint8}}};
+  FieldLayout layout{
+      cells.points(),
+      plan.units.si_position(Grid::center(cells.box.begin)),
+      plan.units.length * static_cast<double>(cells.stride),
+      time,
+      {{"velocity", 3, real}, {"pressure", 1, pressure_type(plan)}, {"solid", 1, NumberType::uint8}}};
   if (plan.schedule.vorticity) layout.arrays.push_back({"vorticity", 3, real});
   if (plan.schedule.q_criterion) layout.arrays.push_back({"q_criterion", 1, real});
   return layout;
@@ -117,6 +118,16 @@ FieldImage mean_image(const Setup& setup, Solver& solver, const StridedBox& cell
 
 NumberType real_type(const Plan& plan) {
   return plan.flow.scheme.precision == Precision::fp64 ? NumberType::float64 : NumberType::float32;
+}
+
+NumberType pressure_type(const Plan& plan) {
+  const Units& units = plan.units;
+  const double depth = norm(to_point(plan.flow.grid.cells)) * units.length;
+  const double level =
+      std::abs(units.pressure_zero) + units.density * norm(units.hydrostatic_acceleration) * depth;
+  const double dynamic = units.stress() * plan.flow.velocity_scale * plan.flow.velocity_scale;
+  return level * std::numeric_limits<float>::epsilon() > 1e-4 * dynamic ? NumberType::float64
+                                                                        : real_type(plan);
 }
 
 }  // namespace eddyline

@@ -22,5 +22,7 @@ FieldImage mean_image(const Setup& setup, Solver& solver, const StridedBox& cell
 
 /// What a run's real numbers are written as.
 NumberType real_type(const Plan& plan);
+/// The same, unless an absolute or hydrostatic pressure would leave too few digits for the flow's own.
+NumberType pressure_type(const Plan& plan);
 
 }  // namespace eddyline

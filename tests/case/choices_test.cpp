@@ -114,6 +114,9 @@ TEST(Models, YieldToOtherKeys) {
 TEST(Models, TakeFp64ForAToleranceThatNeedsIt) {
   EXPECT_EQ(plan_of(kSlit, {"run.steady=1e-9"}).flow.scheme.precision, Precision::fp64);
   EXPECT_EQ(plan_of(kSlit).flow.scheme.precision, Precision::fp32);
+  EXPECT_EQ(plan_of(kSlit, {"run.steady=1e-9", "run.time=9"}).flow.scheme.precision, Precision::fp32);
+  EXPECT_EQ(plan_of(kSlit, {"fluid.acceleration.0=10", "domain.cell_size=2.5e-5"}).flow.scheme.precision,
+            Precision::fp64);
 }
 
 TEST(Choices, AreOverridesThatChangeNothing) {

@@ -55,7 +55,7 @@ TEST_F(WindTunnel, HoldsAnyBodyAndCanBeRefined) {
     const Cuboid box = bounds(plan.bodies.at(0).shape);
     for (int axis = 0; axis < 3; ++axis)
       EXPECT_TRUE(box.min[axis] > 0 && box.max[axis] < static_cast<double>(cells[axis]));
-    EXPECT_LE(plan.reference.areas[0] / plan.units.area() / static_cast<double>(cells[1] * cells[2]), 0.0501);
+    EXPECT_LE(plan.reference.areas[0] / plan.units.area() / static_cast<double>(cells[1] * cells[2]), 0.0401);
     EXPECT_NEAR(static_cast<double>(plan.flow.grid.size()) / options.cells, 0.8, 0.3);
     const Plan finer =
         plan_of(text, {"domain.cell_size=" + testing::PrintToString(plan.units.length) + "/2"});

@@ -100,6 +100,15 @@ def test_gravity_across_a_duct_changes_only_the_pressure(run, tmp_path):
     assert np.abs(head - 9810 * (0.0005 - (np.arange(10)[:, None] + 0.5) * 1e-4)).max() < 1e-5
 
 
+def test_an_absolute_pressure_costs_the_fields_no_digits(run, tmp_path):
+    pressures = []
+    for level in (0, 101325):
+        run(CHANNEL, "run={steps=500}", "output.fields=true", f"boundary.x_max.pressure={level}")
+        pressures.append(read_field(tmp_path / "a-results" / "fields_000000500.vti")[1]["pressure"] - level)
+    assert pressures[0].max() > 0.01
+    assert np.abs(pressures[1] - pressures[0]).max() < 1e-6
+
+
 def test_gravity_drives_a_duct_between_equal_pressures(run):
     summary = run(CHANNEL, "boundary.x=pressure", "fluid.acceleration=[0.06, -9.81]")
     assert summary["mean_velocity"][0] == pytest.approx(0.06 * 1e-6 / 12e-6, rel=0.02)

@@ -7,9 +7,11 @@
 namespace eddyline {
 namespace {
 
-void add_arrays(const std::string& prefix, NumberType type, std::vector<DataArray>& arrays) {
-  arrays.insert(arrays.end(),
-                {{prefix + "pressure", 1, type}, {prefix + "cp", 1, type}, {prefix + "wall_shear", 3, type}});
+void add_arrays(const std::string& prefix, const Plan& plan, std::vector<DataArray>& arrays) {
+  const NumberType type = real_type(plan);
+  arrays.insert(arrays.end(), {{prefix + "pressure", 1, pressure_type(plan)},
+                               {prefix + "cp", 1, type},
+                               {prefix + "wall_shear", 3, type}});
 }
 
 /// Single precision must place a point to a thousandth of a cell, which it cannot at map coordinates.
@@ -42,7 +44,7 @@ SurfaceData surface_data(const Setup& setup, Solver& solver, std::size_t body, d
   });
   std::vector<std::vector<std::optional<WallFlow>>> states;
   const auto measure = [&](const std::string& prefix, const CellReader& reader) {
-    add_arrays(prefix, real_type(plan), surface.arrays);
+    add_arrays(prefix, plan, surface.arrays);
     states.push_back(wall_flows(plan.flow, setup.share, setup.geometry, reader, facets));
   };
   measure("", present_flow(solver));
