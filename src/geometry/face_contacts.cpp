@@ -1,22 +1,22 @@
 #include "geometry/face_contacts.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
+#include "core/slabs.hpp"
 #include "physics/wall_rules.hpp"
 
 namespace eddyline {
 namespace {
 
-/// In cells: half of the way to the first cell's centre, so less than the grid can tell.
-constexpr double kSlipLength = 0.25;
+/// At the body itself, in cells: the way to the first cell's centre, within which the grid tells nothing.
+constexpr double kSlipLength = 0.5;
 
-/// Navier's condition. A specular share s gives a slip length of 3 viscosity s / (1 - s).
-double specular_share(double viscosity) {
-  const double length = kSlipLength * physics::undamped_share(physics::relaxation_time(viscosity));
-  return std::floor(0x1p20 * length / (length + 3 * viscosity)) *
-         0x1p-20;  // It and 1 - it are exact in FP32.
+/// The slip length fades over this many cells from a body. At a sudden end, the face would pump fluid.
+constexpr double kStripWidth = FaceContacts::kReach - 2;
+
+double longest_slip(double viscosity) {
+  return kSlipLength * physics::undamped_share(physics::relaxation_time(viscosity));
 }
 
 }  // namespace
@@ -29,26 +29,39 @@ bool slides(const Face& face, int number) {
 }
 
 FaceContacts::FaceContacts(const Flow& flow, const Geometry& geometry)
-    : grid_(flow.grid), geometry_(geometry), specular_(specular_share(flow.viscosity)) {
+    : grid_(flow.grid), geometry_(geometry), viscosity_(flow.viscosity) {
   for (int face = 0; face < 2 * grid_.dimensions && !geometry.links.empty(); ++face) {
     if (slides(flow.faces[face], face)) sliding_faces_ |= 1U << face;
   }
-  if (sliding_faces_ == 0 || specular_ == 0) return;
-  for (Index last = -1; const CutLink& link : geometry.links) {
-    if (std::exchange(last, link.cell) == link.cell) continue;
-    for (int face = 0; face < kFaces; ++face) {
-      if ((sliding_faces_ >> face & 1U) != 0) mark_round(grid_.cell(link.cell), face);
-    }
+  walls_ = sliding_faces_ | faces_of_kind(flow, kAllFaces, FaceKind::wall);
+  if (longest_slip(viscosity_) == 0) return;
+  for (int face = 0; face < kFaces; ++face) {
+    if ((sliding_faces_ >> face & 1U) == 0) continue;
+    for (const CutLink& link : geometry.links) mark_round(link, face);
   }
-  std::ranges::sort(near_body_);
 }
 
-void FaceContacts::mark_round(const Index3& cell, int face) {
-  const Index layer = face % 2 == 0 ? 0 : grid_.cells[face / 2] - 1;
-  if (std::abs(cell[face / 2] - layer) > 1) return;
-  for (int direction = 0; direction < kDirections; ++direction) {
-    const auto next = grid_.follow(cell, direction);
-    if (next && next->cell[face / 2] == layer) near_body_.push_back(grid_.index(next->cell));
+void FaceContacts::mark_round(const CutLink& link, int face) {
+  const int normal = face / 2;
+  const Index3 cell = grid_.cell(link.cell);
+  const Index layer = face % 2 == 0 ? 0 : grid_.cells[normal] - 1;
+  if (std::abs(cell[normal] - layer) > 1) return;
+  const Vec3 hit = Grid::center(cell) + link.fraction * link_vector_of(link.direction);
+  Box round;
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto reach = static_cast<Index>(axis < grid_.dimensions ? kStripWidth + 1 : 0);
+    round.begin[axis] = axis == normal ? layer : cell[axis] - reach;
+    round.end[axis] = axis == normal ? layer + 1 : cell[axis] + reach + 1;
+  }
+  for (Index i = 0; i < round.size(); ++i) {
+    Index3 near = cell_in(round, i);
+    const double distance = norm(Grid::center(near) - hit);
+    for (int axis = 0; axis < 3; ++axis) {
+      if (grid_.wraps(axis)) near[axis] = wrapped(near[axis], grid_.cells[axis]);
+    }
+    if (distance >= kStripWidth || !grid_.box().contains(near)) continue;
+    double& least = distances_.try_emplace(grid_.index(near), distance).first->second;
+    least = std::min(least, distance);
   }
 }
 
@@ -58,16 +71,21 @@ const CutLink* FaceContacts::cut_of(const Index3& cell, int direction) const {
   return found == cuts.end() ? nullptr : &*found;
 }
 
-bool FaceContacts::is_near_body(const Index3& cell) const {
-  return std::ranges::binary_search(near_body_, grid_.index(cell));
+double FaceContacts::slip_length_at(const Index3& cell) const {
+  const auto found = distances_.find(grid_.index(cell));
+  if (found == distances_.end()) return 0;
+  const double nearness = 1 - found->second / kStripWidth;
+  return longest_slip(viscosity_) * nearness * nearness;
 }
 
 std::optional<FaceContact> FaceContacts::of(const Index3& cell, int direction) const {
-  const unsigned crossed = sliding_faces_ != 0 ? grid_.faces_crossed(cell, direction) & sliding_faces_ : 0;
-  if (std::popcount(crossed) != 1) return std::nullopt;
-  const int normal = std::countr_zero(crossed) / 2;
-  auto step = direction_vector(direction);
-  const int outward = std::exchange(step[normal], 0);
+  const unsigned crossed = sliding_faces_ != 0 ? grid_.faces_crossed(cell, direction) : 0;
+  if ((crossed & sliding_faces_) == 0) return std::nullopt;
+  std::array<int, 3> step = direction_vector(direction);
+  std::array<int, 3> outward{};  // At an edge it crosses another wall too.
+  for (int axis = 0; axis < 3; ++axis) {
+    if (((crossed & walls_) >> face_number(axis, false) & 3U) != 0) std::swap(step[axis], outward[axis]);
+  }
   const int along = direction_number(step);
   const auto partner = grid_.follow(cell, along);
   if (!partner || along == kRestDirection) return std::nullopt;
@@ -75,14 +93,18 @@ std::optional<FaceContact> FaceContacts::of(const Index3& cell, int direction) c
   auto sent = direction_vector(opposite(partner->direction));
   for (int axis = 0; axis < 3; ++axis) {
     if (sent[axis] == step[axis]) step[axis] = 0;  // The partner is a mirror image.
+    sent[axis] += outward[axis];
   }
-  sent[normal] = outward;
   const CutLink* taken =
       geometry_.solid(partner->cell) ? cut_of(cell, along) : cut_of(partner->cell, direction_number(sent));
   if (taken != nullptr)
     return FaceContact{.body = taken->opening == 0 ? std::optional<int>(taken->body) : std::nullopt};
-  if (!is_near_body(cell) && !is_near_body(partner->cell)) return std::nullopt;
-  return FaceContact{specular_, 1 - specular_, direction_number(step), direction_number(sent)};
+
+  // Navier's condition. It is rounded so that it and 1 - it are exact in FP32.
+  const double length = (slip_length_at(cell) + slip_length_at(partner->cell)) / 2;
+  const double specular = std::floor(0x1p20 * length / (length + 3 * viscosity_)) * 0x1p-20;
+  if (specular == 0) return std::nullopt;
+  return FaceContact{specular, 1 - specular, direction_number(step), direction_number(sent)};
 }
 
 bool FaceContacts::touch(const Index3& cell) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <unordered_map>
 
 #include "geometry/geometry.hpp"
 
@@ -26,7 +27,7 @@ struct FaceContact {
 class FaceContacts {
  public:
   /// A link's contact depends on the geometry this many cells round its own.
-  static constexpr Index kReach = 2;
+  static constexpr Index kReach = 6;
 
   /// Both are those of the whole grid, and must outlive it.
   FaceContacts(const Flow& flow, const Geometry& geometry);
@@ -39,14 +40,16 @@ class FaceContacts {
 
  private:
   [[nodiscard]] const CutLink* cut_of(const Index3& cell, int direction) const;
-  [[nodiscard]] bool is_near_body(const Index3& cell) const;
-  void mark_round(const Index3& cell, int face);
+  [[nodiscard]] double slip_length_at(const Index3& cell) const;
+  void mark_round(const CutLink& link, int face);
 
   const Grid& grid_;
   const Geometry& geometry_;
   unsigned sliding_faces_ = 0;
-  double specular_;
-  std::vector<Index> near_body_;  ///< The cells at sliding faces that touch a cell with a cut link, in order.
+  unsigned walls_ = 0;  ///< Those, and the walls at rest.
+  double viscosity_;
+  std::unordered_map<Index, double>
+      distances_;  ///< To the nearest body, from the cells at sliding faces near one.
 };
 
 }  // namespace eddyline
