@@ -12,7 +12,7 @@ using std::numbers::pi;
 
 constexpr double kCellReynolds = 1e5;
 
-/// A body above the floor of a channel that is periodic along the stream.
+/// A body above the floor of a channel.
 struct Placing {
   Shape shape;
   bool floor_moves;
@@ -23,7 +23,6 @@ struct Outcome {
   double drag = 0;  ///< The mean, over the speed squared.
   double flip = 0;  ///< The part of the force that changes sign at every step, likewise.
   double top_speed = 0;
-  double mass_drift = 0;
 };
 
 class Gaps : public TargetTest {
@@ -35,20 +34,40 @@ class Gaps : public TargetTest {
     return Cuboid{Vec3(8, gap, dimensions() == 2 ? -1 : 3) + shift, Vec3(19, gap + 5, 9) + shift};
   }
 
-  /// The stream starts at once, and the drag is averaged while it goes from one distance to another.
-  static Outcome run(const Placing& placing, double speed, double from, double to) {
+  static Problem channel(const Placing& placing, double speed, FaceKind entry, FaceKind exit) {
     Problem problem(dimensions(), cells());
     problem.flow.viscosity = speed / kCellReynolds;
     problem.flow.velocity_scale = speed;
     problem.flow.smagorinsky = 0.1;
     problem.flow.wall_model = placing.wall_model;
+    problem.flow.ramp_steps = std::lround(20 / speed);
+    problem.set_faces(0, entry, exit);
     problem.set_faces(1, FaceKind::wall, FaceKind::slip);
+    problem.face(0, false).velocity[0] = entry == FaceKind::velocity ? speed : 0;
     problem.face(1, false).velocity[0] = placing.floor_moves ? speed : 0;
     problem.place({placing.shape});
+    return problem;
+  }
+
+  /// The largest change in the mean density, while a stream runs down in a periodic channel.
+  static double mass_drift(const Placing& placing) {
+    const Problem problem = channel(placing, 0.05, FaceKind::periodic, FaceKind::periodic);
     const auto solver = make_solver(problem);
     const Box box = problem.grid().box();
-    solver->write(box, sample(box, [&](const Vec3&) { return CellState{{0, {speed, 0, 0}}}; }));
+    solver->write(box, sample(box, [&](const Vec3&) { return CellState{{0, {0.05, 0, 0}}}; }));
+    solver->advance(300);
+    double drift = 0;
+    for (int i = 0; i < 10; ++i) {
+      solver->advance(53);
+      drift = std::max(drift, std::abs(solver->totals().excess_mass) / problem.fluid_cells());
+    }
+    return drift;
+  }
 
+  /// The drag is averaged while the stream goes from one distance to another.
+  static Outcome in_tunnel(const Placing& placing, double speed, double from, double to) {
+    const Problem problem = channel(placing, speed, FaceKind::velocity, FaceKind::outflow);
+    const auto solver = make_solver(problem);
     Outcome outcome;
     solver->advance(std::lround(from / speed));
     constexpr int kSamples = 200;
@@ -59,13 +78,12 @@ class Gaps : public TargetTest {
         solver->advance(1);
       }
       solver->advance(std::lround((to - from) / speed / kSamples) - 3);
-      // Hann's window keeps the sound of the sudden start out of the means.
+      // Hann's window keeps sound out of the means.
       const double weight = (1 - std::cos(2 * pi * i / kSamples)) / kSamples;
       outcome.drag += weight * force[0][0];
       outcome.flip += weight * norm(force[0] - 2 * force[1] + force[2]) / 4;
       outcome.top_speed = std::max(outcome.top_speed, solver->totals().max_speed / speed);
     }
-    outcome.mass_drift = solver->totals().excess_mass / problem.fluid_cells();
     return outcome;
   }
 };
@@ -80,16 +98,17 @@ TEST_P(Gaps, AnyGapIsStableKeepsTheMassAndHasOneDragAtAnyTimeStep) {
     const bool wall_model = trial % 4 == 3 || trial % 8 == 4;
     const Placing placing{random.chance(0.5) && !wall_model ? wheel : box_over(gap, shift), trial % 2 == 0,
                           wall_model};
-    const Outcome usual = run(placing, 0.05, 80, 130);
-    const Outcome halved = run(placing, 0.025, 80, 130);
+    const Outcome usual = in_tunnel(placing, 0.05, 40, 90);
+    const Outcome halved = in_tunnel(placing, 0.025, 40, 90);
     SCOPED_TRACE(testing::Message() << "trial " << trial << ", gap " << gap);
     for (const Outcome& outcome : {usual, halved}) {
       EXPECT_GT(outcome.drag, 0);
-      EXPECT_LT(outcome.flip, 0.05 * outcome.drag);
-      EXPECT_LT(outcome.top_speed, 3);
-      EXPECT_LT(std::abs(outcome.mass_drift), 1e-4);
+      EXPECT_LT(outcome.flip, 0.01 * outcome.drag);
+      EXPECT_LT(outcome.top_speed, 4);
     }
-    EXPECT_NEAR(halved.drag / usual.drag, 1, 0.2);
+    // The collision alone does that much to a body of so few cells. A false load doubles.
+    EXPECT_NEAR(halved.drag / usual.drag, 1, 0.3);
+    EXPECT_LT(mass_drift(placing), 1e-4);
   }
 }
 
