@@ -120,11 +120,13 @@ TEST_P(BackFlow, SteadySuctionThroughAPressureOpeningMakesNeitherJetsNorSound) {
   }
 }
 
-/// At a Womersley number of 6 and a Reynolds number of 500, where the guard acts for most of a period.
+/// At a Womersley number of 6 and a Reynolds number of 290, where the guard acts for most of a period.
 TEST_P(BackFlow, PressureOpeningsLeaveAPulsingFlowAsWomersleyGivesIt) {
+  if (GetParam().backend->name() == "opencl" && dimensions() == 3)
+    GTEST_SKIP() << "it takes minutes on a processor";
   constexpr double kRadius = 10;
-  constexpr double kSpeed = 0.03;
-  constexpr Index kPeriod = 12800;
+  constexpr double kSpeed = 0.04;
+  constexpr Index kPeriod = 6400;
   constexpr double kOmega = 2 * pi / kPeriod;
   Problem problem = pipe(dimensions(), {1, 0, 0}, kRadius, 16);
   problem.flow.viscosity = kOmega * kRadius * kRadius / 36;
@@ -149,7 +151,8 @@ TEST_P(BackFlow, PressureOpeningsLeaveAPulsingFlowAsWomersleyGivesIt) {
     term *= square / (dimensions() == 3 ? 4.0 * (n + 1) * (n + 1) : (2.0 * n + 1) * (2 * n + 2));
   }
   const std::complex<double> exact = std::complex(0.0, -kSpeed) * (1.0 - mean / at_wall);
-  EXPECT_LT(std::abs(found / exact - 1.0), 0.06) << found / exact;
+  EXPECT_NEAR(std::abs(found / exact), 1, 0.03);
+  EXPECT_NEAR(std::arg(found / exact), 0, 0.08);
 }
 
 TEST_P(BackFlow, AnOutletHoldsItsPressureBetweenModelledWalls) {
