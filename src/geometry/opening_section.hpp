@@ -10,7 +10,7 @@ namespace eddyline {
 class OpeningSection {
  public:
   /// Contours of the laminar profile, on which an unsteady one is given. They crowd towards the rim.
-  static constexpr int kContours = 8;
+  static constexpr int kContours = 9;
 
   /// A place between two contours, or between the rim and the first.
   struct Between {

@@ -173,7 +173,7 @@ TEST_P(BackFlow, AnOutletHoldsItsPressureBetweenModelledWalls) {
     mean.excess_density += solver->openings()[1].excess_density / 100;
   }
   EXPECT_NEAR(mean.flow_rate / (kSpeed * area_of(5.2)), -1, 0.015);
-  EXPECT_NEAR(mean.excess_density / (1.5 * kSpeed * kSpeed), 0, 0.02) << "of the dynamic pressure";
+  EXPECT_NEAR(mean.excess_density / (1.5 * kSpeed * kSpeed), 0, 0.005) << "of the dynamic pressure";
 }
 
 TEST_P(BackFlow, NoCellAtARimIsUnstable) {

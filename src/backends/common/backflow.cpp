@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "backends/common/imposed_flow.hpp"
+
 namespace eddyline {
 namespace {
 
@@ -16,8 +18,7 @@ constexpr double kSafeReynolds = 100;
 
 BackflowGuard::BackflowGuard(const Flow& flow) : viscosity_(flow.viscosity) {
   // Suction at an imposed rate amplifies sound. A mean that is too slow to follow the sound resists that too.
-  if (std::ranges::count(flow.openings, OpeningKind::pressure, &Opening::kind) < std::ssize(flow.openings) ||
-      std::ranges::count(flow.faces, FaceKind::velocity, &Face::kind) > 0)
+  if (imposes_a_flow(flow))
     uptake_ = kInterval / (kInterval + 2 * static_cast<double>(std::ranges::max(flow.grid.cells)));
 }
 
@@ -52,12 +53,12 @@ void BackflowGuard::follow(std::span<const OpeningFlow> flows) {
   }
 }
 
+bool BackflowGuard::is_due(Index time) const { return pressure_area_ != 0 && time % kInterval == 0; }
+
 template <class Real>
-bool BackflowGuard::sample(Solver& solver, Index time, std::span<physics::Sensor<Real>> sensors) {
-  if (pressure_area_ == 0 || time % kInterval != 0) return false;
-  follow(solver.openings());
+void BackflowGuard::sample(std::span<const OpeningFlow> flows, std::span<physics::Sensor<Real>> sensors) {
+  follow(flows);
   set_sensors(sensors);
-  return true;
 }
 
 std::vector<double> BackflowGuard::memory() const {
@@ -96,8 +97,8 @@ void BackflowGuard::set_sensors(std::span<physics::Sensor<Real>> sensors) const 
   }
 }
 
-template bool BackflowGuard::sample(Solver&, Index, std::span<physics::Sensor<float>>);
-template bool BackflowGuard::sample(Solver&, Index, std::span<physics::Sensor<double>>);
+template void BackflowGuard::sample(std::span<const OpeningFlow>, std::span<physics::Sensor<float>>);
+template void BackflowGuard::sample(std::span<const OpeningFlow>, std::span<physics::Sensor<double>>);
 template void BackflowGuard::restore(std::span<const double>, std::span<physics::Sensor<float>>);
 template void BackflowGuard::restore(std::span<const double>, std::span<physics::Sensor<double>>);
 

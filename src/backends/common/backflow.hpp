@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "backends/common/developed_flow.hpp"
-#include "backends/solver.hpp"
+#include "backends/quantities.hpp"
 #include "core/flow.hpp"
 #include "physics/open_boundaries.hpp"
 
@@ -16,7 +16,6 @@ class BackflowGuard {
  public:
   /// An opening's first reads R u.n, and the others R times the developed speed on each contour.
   static constexpr int kSensors = 1 + DevelopedFlow::kContours;
-  static_assert(kSensors % 2 == 1, "FaceMemory counts on it");
 
   explicit BackflowGuard(const Flow& flow);
 
@@ -25,9 +24,14 @@ class BackflowGuard {
   [[nodiscard]] Index sensors() const { return kSensors * std::ssize(openings_); }
   [[nodiscard]] Index steps_to_next_sample(Index time) const;
 
-  /// If a sample is due before step `time`, takes it, sets the sensors and returns true.
+  [[nodiscard]] bool is_due(Index time) const;
+
+  /// The share of a new sample in a pressure opening's mean speed.
+  [[nodiscard]] double uptake() const { return uptake_; }
+
+  /// Takes a sample that is due, and sets the sensors.
   template <class Real>
-  bool sample(Solver& solver, Index time, std::span<physics::Sensor<Real>> sensors);
+  void sample(std::span<const OpeningFlow> flows, std::span<physics::Sensor<Real>> sensors);
 
   /// All the guard's state: each opening's developed speeds, and then each one's mean speed.
   [[nodiscard]] std::vector<double> memory() const;
@@ -52,7 +56,7 @@ class BackflowGuard {
   void set_sensors(std::span<physics::Sensor<Real>> sensors) const;
 
   double viscosity_;
-  double uptake_ = 1;         ///< The share of a new sample in a pressure opening's mean speed.
+  double uptake_ = 1;
   double pressure_area_ = 0;  ///< Of all pressure openings.
   std::vector<Watched> openings_;
 };

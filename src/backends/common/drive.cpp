@@ -21,9 +21,14 @@ Vec3 point_on_link(const Grid& grid, const Index3& cell, int direction, double f
 }  // namespace
 
 Drive::Drive(const Flow& flow, const Geometry& geometry)
-    : flow_(flow), outflow_(flow, geometry.solid), backflow_(whole_of(flow)), mass_(flow, geometry) {
+    : flow_(flow),
+      outflow_(flow, geometry.solid),
+      backflow_(whole_of(flow)),
+      trim_(whole_of(flow), whole_of(geometry)),
+      mass_(flow, geometry) {
   add_signal({1.0, {}, true});  // The ramp alone, shared by everything that is otherwise steady.
-  for (std::size_t i = 0; i < chambers().regulated(); ++i) add_signal({0.0, {}, false});
+  for (std::size_t i = 0; i < flow.openings.size() + chambers().regulated(); ++i)
+    add_signal({0.0, {}, false});
   for (int face = 0; face < kFaces; ++face) {
     const Face& given = flow.faces[face];
     for (int axis = 0; axis < 3; ++axis)
@@ -60,6 +65,7 @@ void Drive::add_opening_terms(const Index3& cell, const BoundaryLink& link, doub
   if (link.rule == LinkRule::pressure_opening) {
     const double gain = physics::pressure_face_gain(weight);
     terms.push_back({kOwnDensity, -gain});
+    terms.push_back({kFirstTrimSignal + link.opening, gain});
     add_value(formulas.density, point_on_link(flow_.grid, cell, link.direction, link.fraction), gain, terms);
     return;
   }
@@ -180,16 +186,25 @@ Drive::MassReturn Drive::mass_return(const Index3& cell, std::span<const Boundar
   const Index index = flow_.grid.index(cell);
   const auto chamber = chambers().regulated() > 0 ? chambers().chamber_of(index) : std::nullopt;
   return {chambers().keeps_own_mass(index),
-          chamber ? std::optional(kFirstMassSignal + *chamber) : std::nullopt};
+          chamber ? std::optional(first_mass_signal() + *chamber) : std::nullopt};
 }
 
-void Drive::set_mass_signals() {
+void Drive::set_feedback_signals() {
+  auto signal = face_signals_.begin() + (kFirstTrimSignal - kFirstFaceSignal);
+  for (const double trim : trims()) (signal++)->formula = trim;
   for (int chamber = 0; chamber < static_cast<int>(chambers().regulated()); ++chamber)
-    face_signals_[kFirstMassSignal - kFirstFaceSignal + chamber].formula = mass_.source(chamber);
+    (signal++)->formula = mass_.source(chamber);
 }
 
 std::vector<double> Drive::face_memory() const {
-  return FaceMemory{outflow_.memory(), backflow_.memory(), mass_.memory()}.joined();
+  return FaceMemory{outflow_.memory(), backflow_.memory(), trims(), mass_.memory()}.joined();
+}
+
+std::vector<double> Drive::signals_with(std::span<const double> trims, Index step) const {
+  std::vector<double> values;
+  evaluate(step, 1, values);
+  std::ranges::copy(trims, values.begin() + kFirstTrimSignal);
+  return values;
 }
 
 template <class Real>

@@ -9,6 +9,7 @@
 #include "backends/common/face_memory.hpp"
 #include "backends/common/mass_regulator.hpp"
 #include "backends/common/outflow.hpp"
+#include "backends/common/pressure_trim.hpp"
 #include "backends/common/signals.hpp"
 #include "geometry/opening_section.hpp"
 
@@ -56,6 +57,9 @@ class Drive {
   template <class Real>
   void evaluate(Index first, Index steps, std::vector<Real>& table) const;
 
+  /// Those of one step, with the trims of another Drive.
+  [[nodiscard]] std::vector<double> signals_with(std::span<const double> trims, Index step) const;
+
   /// The sensors that terms name, as they start.
   template <class Real>
   [[nodiscard]] std::vector<physics::Sensor<Real>> sensors() const;
@@ -64,14 +68,25 @@ class Drive {
   /// changed.
   template <class Real>
   bool update_sensors(Solver& solver, Index time, std::vector<physics::Sensor<Real>>& sensors) {
-    if (mass_.sample(solver, time)) set_mass_signals();
+    const bool in_chambers = mass_.sample(solver, time);
     const bool at_faces = outflow_.sample<Real>(solver, time, sensors);
-    return backflow_.sample(solver, time, std::span(sensors).subspan(first_guard())) || at_faces;
+    const bool at_openings = backflow_.is_due(time);
+    if (at_openings) {
+      const std::vector<OpeningFlow> flows = solver.openings();
+      backflow_.sample(flows, std::span(sensors).subspan(first_guard()));
+      // No faster than the guard's mean, or it would undo the guard's damping of sound.
+      trim_.follow(flows, time, std::min(backflow_.uptake(), 0.5));
+    }
+    if (in_chambers || at_openings) set_feedback_signals();
+    return at_faces || at_openings;
   }
   [[nodiscard]] Index steps_to_next_sample(Index time) const {
     return std::min({outflow_.steps_to_next_sample(time), backflow_.steps_to_next_sample(time),
                      mass_.steps_to_next_sample(time)});
   }
+
+  /// What each opening adds to its imposed density.
+  [[nodiscard]] std::span<const double> trims() const { return trim_.trims(); }
 
   /// A FaceMemory, joined.
   [[nodiscard]] std::vector<double> face_memory() const;
@@ -82,12 +97,14 @@ class Drive {
     outflow_.restore<Real>(parts.outflow, sensors);
     backflow_.restore(parts.openings, std::span(sensors).subspan(first_guard()));
     mass_.restore(parts.chambers);
-    set_mass_signals();
+    trim_.restore(parts.trims);
+    set_feedback_signals();
   }
 
  private:
   static constexpr int kFirstFaceSignal = kAgeSignal + 1;
-  static constexpr int kFirstMassSignal = kFirstFaceSignal + 1;
+  /// Each opening has one for its trim, and then each chamber one for its source.
+  static constexpr int kFirstTrimSignal = kFirstFaceSignal + 1;
 
   struct Signal {
     Expression formula;
@@ -113,6 +130,10 @@ class Drive {
     FaceFormula density{};
   };
 
+  [[nodiscard]] int first_mass_signal() const {
+    return kFirstTrimSignal + static_cast<int>(flow_.openings.size());
+  }
+
   // After the outflow faces' sensors come one to damp each face, one for each opening, and those of the
   // guard.
   [[nodiscard]] int first_damper() const { return static_cast<int>(outflow_.sensors()); }
@@ -120,7 +141,7 @@ class Drive {
     return first_damper() + kFaces + static_cast<int>(openings_.size());
   }
 
-  void set_mass_signals();
+  void set_feedback_signals();
   void add_openings(const Geometry& geometry);
   void add_opening_terms(const Index3& cell, const BoundaryLink& link, double weight,
                          std::vector<DriveTerm>& terms);
@@ -134,6 +155,7 @@ class Drive {
   Flow flow_;
   OutflowTracker outflow_;
   BackflowGuard backflow_;
+  PressureTrim trim_;
   MassRegulator mass_;
   std::vector<Signal> face_signals_;
   std::array<std::array<FaceFormula, 3>, kFaces> velocities_;

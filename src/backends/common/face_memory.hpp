@@ -11,11 +11,12 @@ namespace eddyline {
 struct FaceMemory {
   std::span<const double> outflow;
   std::span<const double> openings;
+  std::span<const double> trims;
   std::span<const double> chambers;
 
   [[nodiscard]] std::vector<double> joined() const {
     std::vector<double> numbers;
-    for (const auto part : {outflow, openings, chambers})
+    for (const auto part : {outflow, openings, trims, chambers})
       numbers.insert(numbers.end(), part.begin(), part.end());
     return numbers;
   }
@@ -23,16 +24,17 @@ struct FaceMemory {
   /// `of_openings` and `of_chambers` are the lengths that this flow's have.
   static FaceMemory split(std::span<const double> numbers, std::size_t openings, std::size_t of_openings,
                           std::size_t of_chambers) {
-    // Outflow faces keep two numbers a cell, openings an odd count each, and the chambers an odd count in
-    // all. Version 1 of the checkpoint has one for each opening and none for the chambers, so its parity
+    // Outflow faces keep two numbers a cell, openings an odd count each with their trims, and the chambers an
+    // odd count in all. Version 1 of the checkpoint has one for each opening and no more, so its parity
     // differs.
-    const std::size_t tail = of_openings + of_chambers;
+    const std::size_t tail = of_openings + openings + of_chambers;
     if (numbers.size() < tail || (numbers.size() - tail) % 2 != 0) {
       const std::size_t last = std::min(openings, numbers.size());
-      return {numbers.first(numbers.size() - last), numbers.last(last), {}};
+      return {numbers.first(numbers.size() - last), numbers.last(last), {}, {}};
     }
-    return {numbers.first(numbers.size() - tail), numbers.last(tail).first(of_openings),
-            numbers.last(of_chambers)};
+    const auto rest = numbers.last(tail);
+    return {numbers.first(numbers.size() - tail), rest.first(of_openings),
+            rest.subspan(of_openings, openings), rest.last(of_chambers)};
   }
 };
 

@@ -98,10 +98,10 @@ Gauges::Gauges(const Flow& flow, const Geometry& geometry, const Layout& layout)
   for (const ExactSum& area : team_.sum_each(areas)) areas_.push_back(area.value());
 }
 
-std::vector<OpeningFlow> Gauges::complete(std::vector<GaugeSum> sums, Index time) const {
+std::vector<OpeningFlow> Gauges::complete(std::vector<GaugeSum> sums, Index time,
+                                          std::span<const double> trims) const {
   if (!drive_) return {};
-  std::vector<double> signals;
-  drive_->evaluate(time, 1, signals);
+  const std::vector<double> signals = drive_->signals_with(trims, time);
   for (std::size_t i = 0; i < sums.size(); ++i) {
     for (const auto& [signal, coefficient] : imposed_[i]) sums[i].flux.add(coefficient * signals[signal]);
   }

@@ -23,8 +23,10 @@ class Gauges {
     return first_cell_[opening + 1] - first_cell_[opening];
   }
 
-  /// From the sum over each opening's cells before step `time`, on all ranks at once.
-  [[nodiscard]] std::vector<OpeningFlow> complete(std::vector<GaugeSum> sums, Index time) const;
+  /// From the sum over each opening's cells before step `time`, on all ranks at once. `trims` are the
+  /// solver's Drive's.
+  [[nodiscard]] std::vector<OpeningFlow> complete(std::vector<GaugeSum> sums, Index time,
+                                                  std::span<const double> trims) const;
 
  private:
   Team& team_;

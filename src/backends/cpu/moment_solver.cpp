@@ -106,7 +106,7 @@ class MomentSolver final : public Solver {
   }
 
   std::vector<OpeningFlow> openings() override {
-    return measure(gauges_, time_, [&](GaugeSum& sum, const GaugeCell& cell) {
+    return measure(gauges_, time_, drive_, [&](GaugeSum& sum, const GaugeCell& cell) {
       sum.add<D>(cell, state(cell.place), context_.setting.fluid);
     });
   }

@@ -121,7 +121,7 @@ class PopulationSolver final : public Solver {
   std::vector<OpeningFlow> openings() override {
     const auto grid = cells();
     return with_operator(collision_, [&]<class Operator>() {
-      return measure(gauges_, time_, [&](GaugeSum& sum, const GaugeCell& cell) {
+      return measure(gauges_, time_, drive_, [&](GaugeSum& sum, const GaugeCell& cell) {
         grid.template add_gauge<Operator>(sum, cell, fluid_);
       });
     });

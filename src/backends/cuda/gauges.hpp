@@ -16,13 +16,13 @@ class DeviceGauges {
 
   /// Calls launch(cells, count, where their sum goes) for each opening before step `time`.
   template <class Launch>
-  std::vector<OpeningFlow> measure(Index time, const Launch& launch) {
+  std::vector<OpeningFlow> measure(Index time, const Drive& drive, const Launch& launch) {
     std::vector<GaugeSum> sums(gauges_.openings());
     if (sums.empty()) return {};
     for (std::size_t i = 0; i < sums.size(); ++i)
       launch(cells_ + gauges_.first_cell(i), gauges_.cell_count(i), sums_ + i);
     queue_.download<GaugeSum>(sums_, sums);
-    return gauges_.complete(std::move(sums), time);
+    return gauges_.complete(std::move(sums), time, drive.trims());
   }
 
  private:

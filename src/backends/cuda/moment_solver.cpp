@@ -78,10 +78,11 @@ class MomentSolver final : public Solver {
   }
 
   std::vector<OpeningFlow> openings() override {
-    return gauges_.measure(stepper_->time(), [&](const GaugeCell* cells, Index count, GaugeSum* sum) {
-      Kernels::gauge(stepper_->view(), cells, count, stepper_->fluid(), static_cast<GaugeSum*>(room_), sum,
-                     queue_.stream());
-    });
+    return gauges_.measure(stepper_->time(), stepper_->drive(),
+                           [&](const GaugeCell* cells, Index count, GaugeSum* sum) {
+                             Kernels::gauge(stepper_->view(), cells, count, stepper_->fluid(),
+                                            static_cast<GaugeSum*>(room_), sum, queue_.stream());
+                           });
   }
 
   void sample() override {

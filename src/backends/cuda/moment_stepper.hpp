@@ -59,6 +59,7 @@ class MomentStepper {
     signals_ = queue.allocate<Real>(steps_a_table() * drive_.signals());
   }
 
+  [[nodiscard]] const Drive& drive() const { return drive_; }
   [[nodiscard]] Index time() const { return time_; }
   [[nodiscard]] const physics::Fluid<Real>& fluid() const { return fluid_; }
   [[nodiscard]] GridView<F, D> view() const { return view(current_); }

@@ -105,7 +105,7 @@ class PopulationSolver final : public Solver {
   }
 
   std::vector<OpeningFlow> openings() override {
-    return gauges_.measure(time_, [&](const GaugeCell* gauge_cells, Index count, GaugeSum* sum) {
+    return gauges_.measure(time_, drive_, [&](const GaugeCell* gauge_cells, Index count, GaugeSum* sum) {
       Kernels::gauge(cells(), sweep_, gauge_cells, count, static_cast<GaugeSum*>(room_), sum,
                      queue_.stream());
     });

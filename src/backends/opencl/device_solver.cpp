@@ -119,7 +119,7 @@ class DeviceSolver final : public Solver {
       for (Index k = gauges_.first_cell(i); k < gauges_.first_cell(i + 1); ++k)
         sums[i].add(GaugeReading{readings[2 * k], readings[2 * k + 1]});
     }
-    return gauges_.complete(std::move(sums), time_);
+    return gauges_.complete(std::move(sums), time_, drive_.trims());
   }
 
   [[nodiscard]] std::vector<double> face_memory() const override { return drive_.face_memory(); }

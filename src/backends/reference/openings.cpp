@@ -20,6 +20,7 @@ OpeningLinks::OpeningLinks(const Flow& flow, const Geometry& geometry)
       geometry_(geometry),
       profile_sums_(flow.openings.size()),
       mean_speeds_(flow.openings.size()),
+      trims_(flow.openings.size()),
       developed_(flow.openings.size()) {
   for (int number = 0; number < std::ssize(flow.openings); ++number)
     sections_.emplace_back(flow, geometry, number);
@@ -78,14 +79,29 @@ double OpeningLinks::borrowed(const CutLink& link, const Collided& collided) con
   return sum;
 }
 
+double OpeningLinks::imposed_density(const CutLink& link, double time) const {
+  const Opening& opening = opening_of(link);
+  return ramp(flow_, opening.is_ramped, time) * opening.density(point_on(link, link.fraction), time);
+}
+
+void OpeningLinks::trim(std::size_t opening, Index step, double measured, double share) {
+  double sum = 0;
+  double area = 0;
+  for (const CutLink& link : geometry_.links) {
+    if (link.opening != opening + 1) continue;
+    sum += area_of(link) * imposed_density(link, static_cast<double>(step));
+    area += area_of(link);
+  }
+  trims_[opening] += share * (sum / area - measured);
+}
+
 double OpeningLinks::returned(const CutLink& link, Index step, const Collided& collided) const {
   const double time = static_cast<double>(step) + 0.5;
   const double w = weight(link.direction, flow_.scheme.lattice);
   const Populations own = collided(link.cell);
   if (opening_of(link).kind != OpeningKind::pressure)
     return own[link.direction] - 6 * w * dot(link_vector(link.direction), velocity(link, time));
-  const double imposed = 1 + ramp(flow_, opening_of(link).is_ramped, time) *
-                                 opening_of(link).density(point_on(link, link.fraction), time);
+  const double imposed = 1 + imposed_density(link, time) + trims_[link.opening - 1];
   return borrowed(link, collided) + 2 * w * (imposed - density_of(own));
 }
 
@@ -112,6 +128,8 @@ void OpeningLinks::begin_step(Index step, const Collided& collided) {
     const double speed = flows[i].flow_rate / sections_[i].area() / (1 + flows[i].excess_density);
     mean_speeds_[i] = (32 * speed + lag * (mean_speeds_[i] - imposed_gain / pressure_area)) / (32 + lag);
     develop(i, 32 * flow_.viscosity);
+    if (step > 0 && (imposes_a_flow || flow_.wall_model))
+      trim(i, step, flows[i].excess_density, std::min(32 / (32 + lag), 0.5));
   }
 }
 
@@ -153,8 +171,10 @@ std::vector<double> OpeningLinks::memory() const {
   return numbers;
 }
 
-void OpeningLinks::restore(std::span<const double> memory) {
+void OpeningLinks::restore(std::span<const double> memory, std::span<const double> trims) {
   const std::size_t count = flow_.openings.size();
+  trims_.assign(trims.begin(), trims.end());
+  trims_.resize(count);
   for (std::size_t i = 0; i < count; ++i) {
     mean_speeds_[i] = memory.size() < count ? 0 : memory.last(count)[i];
     if (memory.size() > count) {

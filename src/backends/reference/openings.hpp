@@ -31,11 +31,13 @@ class OpeningLinks {
   /// Each opening's developed speeds, and then each one's mean speed. The means alone stand for steady flow,
   /// and no numbers for rest.
   [[nodiscard]] std::vector<double> memory() const;
-  void restore(std::span<const double> memory);
+  [[nodiscard]] const std::vector<double>& trims() const { return trims_; }
+  void restore(std::span<const double> memory, std::span<const double> trims);
 
  private:
   static constexpr int kContours = OpeningSection::kContours;
 
+  void trim(std::size_t opening, Index step, double measured, double share);
   /// Takes an opening's developed flow on by viscosity x time = `diffusion`.
   void develop(std::size_t opening, double diffusion);
 
@@ -45,6 +47,7 @@ class OpeningLinks {
   [[nodiscard]] Vec3 point_on(const CutLink& link, double fraction) const;
   [[nodiscard]] double area_of(const CutLink& link) const;
   [[nodiscard]] std::optional<Arrival> neighbour(Index cell, int direction) const;
+  [[nodiscard]] double imposed_density(const CutLink& link, double time) const;
   [[nodiscard]] Vec3 velocity(const CutLink& link, double time) const;
   [[nodiscard]] double borrowed(const CutLink& link, const Collided& collided) const;
 
@@ -53,6 +56,7 @@ class OpeningLinks {
   std::vector<OpeningSection> sections_;
   std::vector<double> profile_sums_;
   std::vector<double> mean_speeds_;
+  std::vector<double> trims_;
   std::vector<std::array<double, kContours>> developed_;
 };
 

@@ -159,7 +159,8 @@ class ReferenceSolver final : public Solver {
   }
 
   [[nodiscard]] std::vector<double> face_memory() const override {
-    return FaceMemory{waves_.memory(step_), openings_.memory(), chambers_.memory()}.joined();
+    return FaceMemory{waves_.memory(step_), openings_.memory(), openings_.trims(), chambers_.memory()}
+        .joined();
   }
 
   void resume_at(Index step, Index samples, std::span<const double> face_memory) override {
@@ -168,7 +169,7 @@ class ReferenceSolver final : public Solver {
     const auto parts = FaceMemory::split(face_memory, flow_.openings.size(), openings_.memory().size(),
                                          chambers_.memory().size());
     waves_.restore(step, parts.outflow);
-    openings_.restore(parts.openings);
+    openings_.restore(parts.openings, parts.trims);
     chambers_.restore(parts.chambers);
   }
 
