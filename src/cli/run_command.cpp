@@ -92,6 +92,8 @@ class RunCommand : public ParallelCommand {
     if (!resume_ && !overwrite_) ResultsFolder::refuse_results_in(folder());
     Simulation simulation(flow_case, case_.backend, *team);
     if (resume_) simulation.resume(folder());
+    // The ranks meet in summary(), so none writes a result while a signal could still kill another.
+    catch_stop_signals();
     const Summary first = simulation.summary();
     announce(first);
 
@@ -120,7 +122,6 @@ class RunCommand : public ParallelCommand {
   }
 
   static Summary run(Simulation& simulation, RunOptions options) {
-    catch_stop_signals();
     ProgressLine line;
     options.keep_going = [&](const Progress& progress) {
       line.show(progress);

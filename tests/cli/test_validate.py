@@ -3,7 +3,7 @@
 from xml.etree import ElementTree
 
 import pytest
-from conftest import ROOT
+from conftest import ROOT, overrides
 
 
 @pytest.mark.slow
@@ -26,14 +26,9 @@ def test_a_miss_exits_with_1(eddyline):
 
 
 def test_divergence_is_a_miss(eddyline):
-    settings = [
-        "--set",
-        "domain.cell_size=1/16",
-        "--set",
-        "solver.collision=bgk",
-        "--set",
-        "fluid.viscosity=1e-6",
-    ]
+    settings = overrides(
+        "domain.cell_size=1/16", "solver.collision=bgk", "solver.turbulence=none", "fluid.viscosity=1e-6"
+    )
     (result,) = eddyline("validate", "cavity_2d_1000/trt", "--json", *settings, status=1).json["results"]
     assert "diverged" in result["error"]
     assert [check["measured"] for check in result["checks"]] == [None, None]
