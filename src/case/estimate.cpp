@@ -157,7 +157,7 @@ class Estimator {
   /// The narrowest section. Those of a plain duct differ only by the grid, and the median stands for them.
   [[nodiscard]] static Section throat_of(const Stream& stream) {
     std::vector<Section> sections = stream.route.sections;
-    std::ranges::stable_sort(sections, {}, &Section::area);
+    std::ranges::sort(sections, {}, [](const Section& each) { return std::pair(each.area, each.wetted); });
     const Section& median = sections[sections.size() / 2];
     return sections.front().area < 0.8 * median.area ? sections.front() : median;
   }

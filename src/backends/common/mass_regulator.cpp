@@ -11,11 +11,11 @@ namespace eddyline {
 namespace {
 
 /// A small grid's leak is large and changes quickly. On a large one, reading every cell costs a GPU as much
-/// as a hundred steps.
+/// as some hundred steps.
 Index interval_for(const Grid& grid) {
   const double side = grid.dimensions == 2 ? std::sqrt(grid.volume()) : std::cbrt(grid.volume());
-  return static_cast<Index>(
-      std::bit_floor(static_cast<std::uint64_t>(std::max(std::min(8 * side, side * side / 32) + 0.5, 32.0))));
+  const double steps = std::max({32.0, std::min(8 * side, side * side / 32), grid.volume() / 1024});
+  return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(steps + 0.5)));
 }
 
 }  // namespace
