@@ -132,7 +132,11 @@ TEST_P(Rtl, MatchesTheReferenceRoundObstaclesAloneAndAsEight) {
 }
 
 TEST_P(Rtl, MatchesTheReferenceInACavity) {
-  expect_agreement({design(Precision::fp32, {1, 1, 1})}, cavity({5, 4, 7}));
+  Problem problem = cavity({5, 4, 7});
+  problem.place(
+      {Cuboid{{2.2, 2, 3.2}, {2.8, 5, 3.8}}});  // It hangs from the lid, and takes some of its links.
+  use_staircase(problem);
+  expect_agreement({design(Precision::fp32, {1, 1, 1})}, problem);
 }
 
 TEST_P(Rtl, ExchangesAcrossEveryFaceEdgeAndCorner) {
@@ -186,6 +190,14 @@ const auto kKinds = testing::Values(PeKind::two_pass, PeKind::one_pass);
 const auto kName = [](const auto& each) { return each.param == PeKind::two_pass ? "TwoPass" : "OnePass"; };
 INSTANTIATE_TEST_SUITE_P(, Rtl, kKinds, kName);
 INSTANTIATE_TEST_SUITE_P(, RtlInFull, kKinds, kName);
+
+TEST(RtlRefusal, NamesABodyAtASlidingWallThatWouldSlip) {
+  Problem problem = cavity({5, 4, 7});
+  problem.place({Cuboid{{2, 2, 3}, {3, 5, 4}}});
+  EXPECT_NO_THROW(rtl::require_runnable(problem.flow, problem.geometry));
+  problem.flow.viscosity = 0.005;
+  EXPECT_THROW(rtl::require_runnable(problem.flow, problem.geometry), InputError);
+}
 
 TEST(RtlRefusal, NamesWallsThatNeedMoreGainsThanThereAre) {
   Problem problem = cavity({4, 4, 4});

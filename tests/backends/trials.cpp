@@ -422,7 +422,7 @@ Trials chambers(int dimensions) {
     trial.problem.flow.acceleration = {2e-4, 0, 0};
     trial.problem.place({slab(1, half - 1.3, half - 0.8), slab(1, half + 0.9, half + 1.2),
                          Sphere{{2.1, 5.2, z}, 1.7}, Sphere{{1.8, half + 6, z}, 1.4}});
-    trial.strides = {70, 70};
+    trial.strides = {35, 35};
   }
   return trials;
 }
@@ -521,7 +521,7 @@ std::vector<TrialFamily> trial_families() {
           {"pipes", pipes},
           {"openings_in_rubble", openings_in_rubble},
           {"modelled_walls", modelled_walls, true},
-          {"fast_flows_at_walls", fast_flows_at_walls, true},
+          {"fast_flows_at_walls", fast_flows_at_walls},
           {"chambers", chambers},
           {"awkward_sizes", awkward_sizes},
           {"large_sizes", large_sizes},

@@ -15,7 +15,7 @@ def test_a_cylinder_starts_to_feel_the_flow(eddyline, examples, name):
 
 
 def test_the_demo_runs_to_its_end_on_a_coarser_grid(eddyline, examples):
-    summary = eddyline.run(examples / "ahmed_body.toml", "domain.cell_size=0.03")
+    summary = eddyline.run(examples / "ahmed_body.toml", "domain.cell_size=0.03", "run.grid_error=false")
     assert summary["status"] == "finished"
     assert 0.2 < summary["bodies"]["car"]["mean"]["cd"] < 2
 

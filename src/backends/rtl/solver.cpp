@@ -96,7 +96,7 @@ class RtlSolver final : public Solver {
   std::vector<Load> loads() override {
     std::vector<LoadSum> sums(geometry_.bodies.size());
     Array<double, kDirections> leaving{};
-    for (Index last = -1; const CutLink& link : geometry_.links) {
+    for (Index last = -1; const CutLink& link : walls_.body_links()) {
       if (std::exchange(last, link.cell) != link.cell) leaving = collided(state_at(link.cell));
       const auto [x, y, z] = direction_vector(link.direction);
       const double twice = 2 * leaving[link.direction];

@@ -13,6 +13,10 @@ Walls::Walls(const Flow& flow, const Geometry& geometry) : drive_(flow, geometry
   for_each_boundary_cell(flow, geometry, [&](const Index3& cell, std::span<const BoundaryLink> links) {
     for (const BoundaryLink& link : links) {
       slips_ |= !link.loans.empty();
+      if (link.rule == LinkRule::body) {
+        body_links_.push_back({flow.grid.index(cell), 0.5F, static_cast<std::uint16_t>(link.body),
+                               static_cast<std::uint8_t>(link.direction)});
+      }
       Gain gain;
       drive_.add_terms(cell, link, link_weight(Lattice::d3q27, link.direction), gain);
       flags_[flow.grid.index(cell)].cut(link.direction, number_of(link.direction, gain));

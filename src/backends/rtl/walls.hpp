@@ -22,6 +22,9 @@ class Walls {
 
   [[nodiscard]] std::span<const hardware::CellFlags> flags() const { return flags_; }
 
+  /// Those whose force a body takes, in the grid's order.
+  [[nodiscard]] std::span<const CutLink> body_links() const { return body_links_; }
+
   void set_gains(hardware::Accelerator& accelerator, Index step) const;
 
  private:
@@ -32,6 +35,7 @@ class Walls {
 
   Drive drive_;
   bool slips_ = false;
+  std::vector<CutLink> body_links_;
   std::vector<hardware::CellFlags> flags_;
   std::array<std::vector<Gain>, kDirections> gains_;
 };
