@@ -15,7 +15,7 @@ namespace {
 Index interval_for(const Grid& grid) {
   const double side = grid.dimensions == 2 ? std::sqrt(grid.volume()) : std::cbrt(grid.volume());
   const double steps = std::max({32.0, std::min(8 * side, side * side / 32), grid.volume() / 1024});
-  return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(steps + 0.5)));
+  return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::llround(steps))));
 }
 
 }  // namespace
