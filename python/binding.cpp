@@ -18,7 +18,7 @@
 #include "eddyline/simulation.hpp"
 #include "report/report.hpp"
 #include "results/summary_json.hpp"
-#include "sampling/sampler.hpp"
+#include "sampling/composite.hpp"
 
 namespace eddyline {
 namespace {
@@ -132,18 +132,46 @@ std::map<std::string, int> field_widths(const Simulation& simulation, bool is_me
   return widths;
 }
 
+/// The least box of a level's cells round all its grids.
+Box box_of_level(const Plan& plan, int level) {
+  std::optional<Box> box;
+  for (const Nest& nest : plan.nests()) {
+    if (nest.level == level) box = hull(box.value_or(nest.box), nest.box);
+  }
+  return *box;
+}
+
 /// Fills in as many of the field's components as `output` has room for.
 template <class Number>
-void read_array(const Simulation& simulation, const std::string& name, bool is_mean,
+void read_array(const Simulation& simulation, const std::string& name, bool is_mean, int level,
                 const Output<Number>& output) {
-  const Box box = simulation.flow_case().plan().flow.grid.box();
+  const Box box = box_of_level(simulation.flow_case().plan(), level);
+  const Box points{{}, StridedBox{box}.points()};
   const Index components = static_cast<Index>(output.size()) / box.size();
-  sampler_of(simulation, is_mean)
-      .resample({name}, {box})
-      .for_each([&](Index point, const Index3& /*cell*/, const double* row) {
-        for (Index i = 0; i < components; ++i)
-          output.data()[i * box.size() + point] = static_cast<Number>(row[i]);
-      });
+  const Sampler sampler = sampler_of(simulation, is_mean);
+  const Composite composite(sampler, {name}, level, box);
+  composite.gather({box}, [&](const Box& part, std::span<const double> rows) {
+    Number* const first = output.data() + index_in(points, part.begin);
+#pragma omp parallel for
+    for (Index point = 0; point < part.size(); ++point) {
+      for (Index i = 0; i < components; ++i)
+        first[i * box.size() + point] = static_cast<Number>(rows[point * composite.width() + i]);
+    }
+  });
+}
+
+Json describe_levels(const Plan& plan) {
+  const int dimensions = plan.units.dimensions;
+  Json::Array levels;
+  for (int level = 0; level <= plan.depth(); ++level) {
+    const Box box = box_of_level(plan, level);
+    const Units units = rescaled(plan.units, Rescaling::to_level(level, box.begin, dimensions));
+    const Index3 shape = StridedBox{box}.points();
+    levels.emplace_back(Json::Object{{"shape", Json::array(std::span(shape).first(dimensions))},
+                                     {"origin", Json::array(std::span(units.origin).first(dimensions))},
+                                     {"cell_size", units.length}});
+  }
+  return levels;
 }
 
 void bind_cases(nb::module_& module) {
@@ -177,6 +205,7 @@ void bind_cases(nb::module_& module) {
                                  {"time_step", plan.units.time},
                                  {"steps", plan.schedule.steps},
                                  {"history_every", plan.schedule.history_every},
+                                 {"levels", describe_levels(plan)},
                                  {"bodies", std::move(bodies)}})
             .dump();
       });

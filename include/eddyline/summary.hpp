@@ -82,6 +82,13 @@ struct Blockage {
   double cd_from_inlet = 0;
 };
 
+/// The grids of one level of refinement.
+struct LevelSize {
+  double cell_size = 0;
+  std::int64_t cells = 0;
+  std::int64_t updated_cells = 0;  ///< All but those that lie deep under finer ones.
+};
+
 /// A setting that the case left to the program.
 struct ChosenValue {
   std::string key;
@@ -140,6 +147,7 @@ struct Summary {
 
   bool per_unit_density = false;  ///< The case gives no density, so pressures and loads are divided by it.
   std::vector<ChosenValue> choices;
+  std::vector<LevelSize> levels;  ///< From the coarsest, which `cells` and `steps` are of.
 };
 
 }  // namespace eddyline

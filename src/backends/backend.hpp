@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "flow/flow.hpp"
-#include "geometry/geometry.hpp"
+#include "geometry/level_stencils.hpp"
 #include "parallel/communicator.hpp"
 #include "solver/solver.hpp"
 
@@ -62,6 +62,26 @@ class Backend {
   /// `geometry` must outlive the solver. Throws MachineError.
   [[nodiscard]] virtual std::unique_ptr<Solver> make_solver(const Flow& flow,
                                                             const Geometry& geometry) const = 0;
+
+  // For the grids of a refined flow.
+
+  /// As make_solver(), on the device of a solver that it has made.
+  [[nodiscard]] virtual std::unique_ptr<Solver> make_solver_beside(Solver& /*sibling*/, const Flow& flow,
+                                                                   const Geometry& geometry) const {
+    return make_solver(flow, geometry);
+  }
+
+  /// One of its solvers, and the flow on that one's whole grid.
+  struct GridSolver {
+    Solver& solver;
+    const Flow& flow;
+  };
+  /// What sets the receivers' cells from the donors'. A back end that lists "levels" must have it.
+  [[nodiscard]] virtual std::function<void()> make_transfer(const GridSolver& /*donors*/,
+                                                            const GridSolver& /*receivers*/,
+                                                            const LevelStencils& /*stencils*/) const {
+    throw std::logic_error("this back end has no levels");
+  }
 
  private:
   /// Throws InputError for a flow that has only its features, and is still beyond it.

@@ -33,9 +33,7 @@ void require_one_backend(const Backend& backend, Communicator& comm) {
 /// With as many layers of ghosts, a block takes several steps between exchanges, as a sweep of several needs.
 int steps_an_exchange(const Flow& whole, const Partition& partition, const Backend& backend) {
   // A ghost beyond a periodic face would get another dither, and stages change no ghost.
-  if (whole.scheme.precision == Precision::fixed16 || has_stage_every_step(whole) ||
-      std::ranges::any_of(stages_of(whole), &StageSpec::steers_walls))
-    return 1;
+  if (whole.scheme.precision == Precision::fixed16 || has_stage_every_step(whole)) return 1;
   const Box owned = partition.owned();
   Flow own = whole;
   own.grid.cells = {owned.extent(0), owned.extent(1), owned.extent(2)};
@@ -94,6 +92,18 @@ Flow block_of(const Flow& whole, const Partition& partition, const Backend& back
   }
   block.scheme.memory = choose_memory(backend, block);
   return block;
+}
+
+std::vector<Flow> blocks_of(std::span<const PlacedGrid> grids, const Backend& backend) {
+  std::vector<Flow> blocks;
+  for (const PlacedGrid& grid : grids) blocks.push_back(block_of(grid.flow, grid.partition, backend));
+  if (grids.size() == 1 || grids.front().flow.scheme.memory != Memory::automatic) return blocks;
+  for (Flow& block : blocks) block.scheme.memory = Memory::two_grids;
+  const auto [needed, available] = flow_budget(backend, blocks);
+  if (comm_of(blocks.front()).any(wants_compact(Memory::automatic, needed, static_cast<Index>(available)))) {
+    for (Flow& block : blocks) block.scheme.memory = Memory::compact;
+  }
+  return blocks;
 }
 
 Index geometry_margin(const Flow& whole) {

@@ -10,6 +10,9 @@ namespace eddyline {
 /// have different back ends.
 Flow block_of(const Flow& whole, const Partition& partition, const Backend& backend);
 
+/// The same for each of a flow's grids. Either all have compact memory, or none.
+std::vector<Flow> blocks_of(std::span<const PlacedGrid> grids, const Backend& backend);
+
 /// How far past its own cells a rank must know the geometry, for its block's sake.
 Index geometry_margin(const Flow& whole);
 

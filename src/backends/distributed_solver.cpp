@@ -1,36 +1,27 @@
 #include "backends/distributed_solver.hpp"
 
-#include <cmath>
-
 #include "grid/boxes.hpp"
 #include "grid/slabs.hpp"
+#include "solver/hierarchy.hpp"
+#include "stages/registry.hpp"
 
 namespace eddyline {
 namespace {
 
-/// A block with no fluid has no fastest cell, and a speed that compares as false.
-void add(Totals& sum, const Totals& part) {
-  sum.excess_mass += part.excess_mass;
-  sum.velocity += part.velocity;
-  sum.kinetic_energy += part.kinetic_energy;
-  sum.min_excess_density = std::min(sum.min_excess_density, part.min_excess_density);
-  sum.max_excess_density = std::max(sum.max_excess_density, part.max_excess_density);
-  sum.saturated = sum.saturated || part.saturated;
-  if (std::isnan(sum.max_speed) || part.max_speed > sum.max_speed ||
-      (part.max_speed == sum.max_speed && part.fastest_cell < sum.fastest_cell)) {
-    sum.max_speed = part.max_speed;
-    sum.fastest_cell = part.fastest_cell;
-  }
+std::unique_ptr<Solver> make_block_solver(const Backend& backend, const Flow& block, const Geometry& geometry,
+                                          Solver* sibling) {
+  return sibling != nullptr ? backend.make_solver_beside(sibling->block(), block, geometry)
+                            : backend.make_solver(block, geometry);
 }
 
 class DistributedSolver final : public Solver {
  public:
-  DistributedSolver(const Backend& backend, const Flow& block, const Geometry& whole)
+  DistributedSolver(const Backend& backend, const Flow& block, const Geometry& whole, Solver* sibling)
       : comm_(comm_of(block)),
         owned_(block.whole->partition.owned()),
         inward_(negated(block.grid.subdomain->first)),
         geometry_(block_of(whole, block)),
-        block_(backend.make_solver(block, geometry_)),
+        block_(make_block_solver(backend, block, geometry_, sibling)),
         memory_bytes_(comm_.sum(block_->memory_bytes())) {}
 
   void advance(Index steps) override {
@@ -53,7 +44,7 @@ class DistributedSolver final : public Solver {
   Totals totals() override {
     const std::vector<Totals> parts = comm_.gather(block_->totals());
     Totals sum = parts.front();
-    for (const Totals& part : std::span(parts).subspan(1)) add(sum, part);
+    for (const Totals& part : std::span(parts).subspan(1)) sum.add(part);
     return sum;
   }
 
@@ -81,6 +72,8 @@ class DistributedSolver final : public Solver {
 
   [[nodiscard]] Memories memories() const override { return block_->memories(); }
   void resume_at(Index step, const Memories& memories) override { block_->resume_at(step, memories); }
+
+  Solver& block() override { return *block_; }
 
   std::uint64_t state_hash() override { return comm_.sum(block_->state_hash()); }
   [[nodiscard]] Index memory_bytes() const override { return memory_bytes_; }
@@ -119,10 +112,36 @@ class DistributedSolver final : public Solver {
 }  // namespace
 
 std::unique_ptr<Solver> make_distributed_solver(const Backend& backend, const Flow& block,
-                                                const Geometry& whole) {
+                                                const Geometry& whole, Solver* sibling) {
   backend.require_features(block, nullptr);
-  if (!block.whole) return backend.make_solver(block, whole);
-  return std::make_unique<DistributedSolver>(backend, block, whole);
+  if (!block.whole) return make_block_solver(backend, block, whole, sibling);
+  return std::make_unique<DistributedSolver>(backend, block, whole, sibling);
+}
+
+std::unique_ptr<Solver> make_refined_solver(const Backend& backend, std::span<const Nest> nests,
+                                            std::span<const PlacedGrid> grids, std::span<const Flow> blocks) {
+  if (grids.size() == 1) return make_distributed_solver(backend, blocks[0], grids[0].geometry);
+  Communicator& comm = grids[0].partition.comm();
+  std::vector<Hierarchy::Member> members;
+  for (std::size_t i = 0; i < grids.size(); ++i) {
+    const PlacedGrid& grid = grids[i];
+    members.push_back({&grid.flow, nests[i].parent, comm.any(!grid.geometry.links.empty()),
+                       make_distributed_solver(backend, blocks[i], grid.geometry,
+                                               i > 0 ? members[0].solver.get() : nullptr)});
+    Hierarchy::Member& member = members.back();
+    for (const FieldSpec& field : stage_fields(grid.flow)) {
+      if (field.is_average) member.averages.push_back(field.name);
+    }
+    if (i == 0) continue;
+    const auto transfer = [&](std::size_t from, std::size_t to) {
+      return backend.make_transfer({members[from].solver->block(), grids[from].flow},
+                                   {members[to].solver->block(), grids[to].flow},
+                                   find_level_stencils(grids[from], grids[to]));
+    };
+    member.fill_ghosts = transfer(member.parent, i);
+    member.average_down = transfer(i, member.parent);
+  }
+  return std::make_unique<Hierarchy>(std::move(members), comm);
 }
 
 }  // namespace eddyline

@@ -14,7 +14,7 @@ namespace {
 constexpr std::array kFaceKinds{"periodic", "slip", "wall", "velocity", "pressure", "outflow"};
 
 void add_faces(const Flow& flow, std::vector<Feature>& all) {
-  for (int number = 0; const Face& face : whole_of(flow).faces) {
+  for (int number = 0; const Face& face : domain_of(flow).faces) {
     const std::string name = fmt::format("boundary.{}", kFaceNames[number++]);
     const char* kind = kFaceKinds.at(static_cast<std::size_t>(face.kind));
     all.push_back(
@@ -56,10 +56,12 @@ std::vector<Feature> features_of(const Flow& flow, const Geometry* geometry,
   add(!flow.openings.empty(), "openings", "openings (drive the flow with fluid.acceleration)");
   add(flow.whole != nullptr, "ranks",
       "a grid that is shared among ranks (run it on one rank, without mpirun)");
+  add(flow.nesting.has_value(), "levels", "a refined grid (remove [[refine]])");
   add_faces(flow, all);
   for (const StageSpec& stage : stages_of(flow))
     add(!stage.is_implied, stage.name, fmt::format("the {} (remove {})", stage.name, stage.setting));
   if (geometry == nullptr) return all;
+  add(has_spin(*geometry), "spin", "a body that spins (remove its spin)");
   add(!geometry->bodies.empty(), "bodies", "bodies (remove them)");
   add(std::ranges::any_of(geometry->links, [](const CutLink& link) { return link.fraction != 0.5F; }),
       "interpolated walls", R"(interpolated walls (set solver.walls = "staircase"))");
@@ -67,19 +69,9 @@ std::vector<Feature> features_of(const Flow& flow, const Geometry* geometry,
 }
 
 std::vector<std::string> level_features() {
-  std::vector<std::string> all{"D2Q9",
-                               "D3Q19",
-                               "D3Q27",
-                               "fp32",
-                               "fp64",
-                               "16bit",
-                               "smagorinsky",
-                               "body force",
-                               "openings",
-                               "ranks",
-                               "uneven sliding",
-                               "bodies",
-                               "interpolated walls"};
+  std::vector<std::string> all{"D2Q9",   "D3Q19",       "D3Q27",          "fp32",     "fp64",
+                               "16bit",  "smagorinsky", "body force",     "openings", "ranks",
+                               "levels", "spin",        "uneven sliding", "bodies",   "interpolated walls"};
   all.insert(all.end(), kCollisionNames.begin(), kCollisionNames.end());
   for (const char* kind : kFaceKinds) all.push_back(fmt::format("{} faces", kind));
   std::apply([&](auto... rules) { (all.emplace_back(rules.kName), ...); }, PointwiseRules{});

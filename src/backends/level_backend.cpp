@@ -1,17 +1,33 @@
 #include "backends/level_backend.hpp"
 
 #include "backends/features.hpp"
-#include "solver/level.hpp"
+#include "solver/transfer.hpp"
 #include "stages/registry.hpp"
 #include "sweeps/tiles.hpp"
 
 namespace eddyline {
 
 std::unique_ptr<Solver> LevelBackend::make_solver(const Flow& flow, const Geometry& geometry) const {
+  return make_level(flow, geometry, make_device(flow));
+}
+
+std::unique_ptr<Solver> LevelBackend::make_solver_beside(Solver& sibling, const Flow& flow,
+                                                         const Geometry& geometry) const {
+  return make_level(flow, geometry, dynamic_cast<Level&>(sibling).shared_device());
+}
+
+std::function<void()> LevelBackend::make_transfer(const GridSolver& donors, const GridSolver& receivers,
+                                                  const LevelStencils& stencils) const {
+  return eddyline::make_transfer(dynamic_cast<Level&>(donors.solver), dynamic_cast<Level&>(receivers.solver),
+                                 stencils);
+}
+
+std::unique_ptr<Solver> LevelBackend::make_level(const Flow& flow, const Geometry& geometry,
+                                                 std::shared_ptr<Device> device) const {
   const auto make_sweep = [&, compact = is_compact(flow)](const LevelContext& level) {
     return flow.scheme.stores_populations() ? sweeps_.populations(level) : sweeps_.moments(level, compact);
   };
-  return std::make_unique<Level>(flow, geometry, make_device(flow), make_sweep, stages_of(flow));
+  return std::make_unique<Level>(flow, geometry, std::move(device), make_sweep, stages_of(flow));
 }
 
 std::vector<std::string> LevelBackend::features_with(std::initializer_list<const char*> stages) {

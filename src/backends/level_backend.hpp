@@ -21,6 +21,10 @@ class LevelBackend : public Backend {
     return bytes_for(flow, is_compact(flow));
   }
   [[nodiscard]] std::unique_ptr<Solver> make_solver(const Flow& flow, const Geometry& geometry) const final;
+  [[nodiscard]] std::unique_ptr<Solver> make_solver_beside(Solver& sibling, const Flow& flow,
+                                                           const Geometry& geometry) const final;
+  [[nodiscard]] std::function<void()> make_transfer(const GridSolver& donors, const GridSolver& receivers,
+                                                    const LevelStencils& stencils) const final;
 
  protected:
   /// With the stages that walk lists, for which the device has loops.
@@ -29,6 +33,8 @@ class LevelBackend : public Backend {
  private:
   [[nodiscard]] virtual std::unique_ptr<Device> make_device(const Flow& flow) const = 0;
 
+  [[nodiscard]] std::unique_ptr<Solver> make_level(const Flow& flow, const Geometry& geometry,
+                                                   std::shared_ptr<Device> device) const;
   [[nodiscard]] double bytes_for(const Flow& flow, bool compact) const;
   [[nodiscard]] bool is_compact(const Flow& flow) const;
 

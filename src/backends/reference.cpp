@@ -7,6 +7,7 @@
 #include "parallel/host_memory.hpp"
 #include "reference/averages.hpp"
 #include "reference/reference.hpp"
+#include "reference/transfer.hpp"
 
 namespace eddyline {
 namespace {
@@ -46,6 +47,8 @@ class ReferenceBackend final : public Backend {
                                  "outflow faces",
                                  "uneven sliding",
                                  "wall model",
+                                 "levels",
+                                 "spin",
                                  "sponge"};
     for (const reference::Average& average : reference::kAverages) all.emplace_back(average.name);
     return all;
@@ -66,6 +69,13 @@ class ReferenceBackend final : public Backend {
       throw MachineError(fmt::format("cannot allocate {:.3g} GB for the reference back end; use fewer cells",
                                      memory_needed(flow) / 1e9));
     }
+  }
+
+  [[nodiscard]] std::function<void()> make_transfer(const GridSolver& donors, const GridSolver& receivers,
+                                                    const LevelStencils& stencils) const override {
+    return [donors, receivers, stencils] {
+      reference::transfer(donors.solver, donors.flow, receivers.solver, receivers.flow, stencils);
+    };
   }
 };
 

@@ -7,6 +7,7 @@
 
 #include "geometry/face_contacts.hpp"
 #include "geometry/opening_donors.hpp"
+#include "geometry/spin.hpp"
 #include "state/population_scheme.hpp"
 
 namespace eddyline {
@@ -44,6 +45,7 @@ class Classifier {
       : flow_(flow),
         grid_(flow.grid),
         solid_(geometry.solid),
+        bodies_(geometry.bodies),
         solid_faces_(faces_of_kind(flow, kAllFaces, FaceKind::wall) |
                      faces_of_kind(flow, kAllFaces, FaceKind::velocity)),
         pressure_faces_(faces_holding_pressure(flow, kAllFaces)),
@@ -88,6 +90,10 @@ class Classifier {
         link.source = source(cell, direction, faces & pressure_faces_);
       }
       if (cut != nullptr) take_cut(link, cell, *cut, cut_along);
+      if (cut != nullptr && cut->opening == 0 && bodies_[cut->body].spin) {
+        link.spin = spin_velocity(*bodies_[cut->body].spin, Grid::center(grid_.in_whole(cell)), *cut, cuts,
+                                  grid_.dimensions);
+      }
       if (cut == nullptr && link.rule == LinkRule::solid_face) take_contact(link, cell);
       links_.push_back(std::move(link));
     }
@@ -183,6 +189,7 @@ class Classifier {
   const Flow& flow_;
   const Grid& grid_;
   const SolidMask& solid_;
+  const std::vector<PlacedBody>& bodies_;
   unsigned solid_faces_;
   unsigned pressure_faces_;
   unsigned cut_faces_;

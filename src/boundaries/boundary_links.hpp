@@ -30,8 +30,9 @@ struct BoundaryLink {
   int body = 0;
   int opening = 0;
   double fraction = 0.5;
-  double lag = 0;   ///< physics::wall_lag(), if it takes that.
-  double drag = 1;  ///< The fraction of a sliding wall's velocity that it takes.
+  double lag = 0;            ///< physics::wall_lag(), if it takes that.
+  double drag = 1;           ///< The fraction of a sliding wall's velocity that it takes.
+  std::optional<Vec3> spin;  ///< The velocity of a spinning body's surface, before the ramp.
   /// The fluid cell, and its population, that streaming brings back along the link if nothing intervenes.
   std::optional<Arrival> source;
   std::vector<DonatedShare>
@@ -39,6 +40,8 @@ struct BoundaryLink {
 
   /// Whether the wall model may let it slip.
   [[nodiscard]] bool is_wall(const Flow& flow) const;
+  /// The weight of a wall's motion in its rule, on the moment engine: beta of docs/method.md.
+  [[nodiscard]] double grip() const { return (1 - lag) * (1 - physics::bouzidi_shares(fraction).opposite); }
   [[nodiscard]] bool is_opening() const {
     return rule == LinkRule::velocity_opening || rule == LinkRule::pressure_opening;
   }

@@ -24,7 +24,7 @@ Vec3 point_on_link(const Grid& grid, const Index3& cell, int direction, double f
 }  // namespace
 
 Index outflow_period(const Flow& flow) {
-  const Index length = std::ranges::max(whole_of(flow).grid.cells);
+  const Index length = std::ranges::max(domain_of(flow).grid.cells);
   return static_cast<Index>(std::bit_floor<std::uint64_t>(std::max<Index>(length / 4, 4)));
 }
 
@@ -125,6 +125,9 @@ void BoundaryForcing::add_terms(const Index3& cell, const BoundaryLink& link, do
 
   if (link.is_opening()) {
     add_opening_terms(cell, link, weight, terms);
+  } else if (link.spin) {
+    terms.push_back({kFirstFaceCoefficient,
+                     physics::moving_wall_gain(weight) * dot(link_vector_of(link.direction), *link.spin)});
   } else if (link.rule == LinkRule::pressure_face) {
     const unsigned faces = faces_holding_pressure(flow_, link.faces);
     const double gain = physics::pressure_face_gain(weight);

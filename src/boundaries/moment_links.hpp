@@ -58,11 +58,15 @@ class CellLinks {
   int width_;
 };
 
-/// What a face adds to a cell, for each unit of a BoundaryForcing signal.
+/// Whether a source is the motion of a modelled wall, which slip takes the place of. A face keeps the mass
+/// that its motion brings.
+inline constexpr int kNoSlide = 0, kFaceSlides = 1, kBodySlides = 2;
+
+/// What a face or a spinning body adds to a cell, for each unit of a BoundaryForcing signal.
 template <class Real, int D, int Order>
 struct Source {
   int time_coefficient;
-  int slides;  ///< 1 if it is the motion of a modelled wall, which slip takes the place of.
+  int slides;
   physics::BoundaryCorrection<Real, D, Order> correction;
 };
 
@@ -101,9 +105,10 @@ struct BoundaryView {
     for (auto i = first_source[entry]; i < first_source[entry + 1]; ++i) {
       const Real value = value_of(sources[i].time_coefficient, own, time_coefficients, fluid);
       const Real slipped =
-          slips.links != nullptr && sources[i].slides != 0 ? slips.share<Real>(entry) * value : 0;
+          slips.links != nullptr && sources[i].slides != kNoSlide ? slips.share<Real>(entry) * value : 0;
       add_scaled(correction, value - slipped, sources[i].correction);
-      if (slipped != 0) correction[0] += slipped * sources[i].correction[0];  // The mass stays.
+      if (slipped != 0 && sources[i].slides == kFaceSlides)
+        correction[0] += slipped * sources[i].correction[0];
     }
     for (auto i = first_neighbour[entry]; i < first_neighbour[entry + 1]; ++i) {
       const NeighbourCorrection neighbour = neighbours[i];

@@ -92,16 +92,21 @@ class SourceBuilder {
     }
   }
 
-  void add(const Index3& cell, std::span<const BoundaryLink> links,
+  void add(const Index3& cell, std::span<const BoundaryLink> links, bool keeps_mass,
            std::vector<Source<Real, D, Order>>& sources) {
     sums_.clear();
     for (const BoundaryLink& link : links) {
       const int number = physics::link_of<D>(link.direction);
       forcing_.add_terms(cell, link, physics::weight<D>(number), terms_);
-      add_terms(number, 1, 1 - link.lag,
-                flow_.wall_model && link.rule == LinkRule::solid_face && link.is_wall(flow_));
+      if (link.spin) {
+        add_terms(number, keeps_mass ? 1 : link.grip(), link.grip(),
+                  flow_.wall_model ? kBodySlides : kNoSlide);
+      } else {
+        const bool slides = flow_.wall_model && link.rule == LinkRule::solid_face && link.is_wall(flow_);
+        add_terms(number, 1, 1 - link.lag, slides ? kFaceSlides : kNoSlide);
+      }
       forcing_.add_damping(cell, link, physics::weight<D>(number), terms_);
-      add_terms(number, 0, 1, false);
+      add_terms(number, 0, 1, kNoSlide);
     }
     for (const auto& sum : sums_) {
       auto& source = sources.emplace_back(Source<Real, D, Order>{sum.time_coefficient, sum.slides, {}});
@@ -112,9 +117,9 @@ class SourceBuilder {
 
  private:
   /// Empties `terms_` into the sums, with one share of their mass and another of all else.
-  void add_terms(int link, double mass_share, double share, bool slides) {
+  void add_terms(int link, double mass_share, double share, int slides) {
     for (const ForcingTerm& term : terms_) {
-      auto& sum = sum_for(term.time_coefficient, slides ? 1 : 0);
+      auto& sum = sum_for(term.time_coefficient, slides);
       for (int k = 0; k < physics::kCorrectionSize<D, Order>; ++k)
         sum[k] += (k == 0 ? mass_share : share) * term.coefficient * returning_[link][k];
     }
@@ -190,17 +195,21 @@ std::vector<Segment> make_segments(const Layout& layout, const SolidMask& solid,
   return segments;
 }
 
-std::vector<Segment> without_ghosts(const Grid& grid, const Layout& layout,
+std::vector<Segment> without_ghosts(const Flow& flow, const Layout& layout,
                                     std::span<const Segment> segments) {
-  if (!grid.subdomain) return {};
+  if (!flow.grid.subdomain && !flow.nesting) return {};
   constexpr int kCells = Segment::kCells;
-  const Box& owned = grid.subdomain->owned;
+  const std::vector<Box> counted = own_counted_boxes(flow);
   const auto below = [](Index x) { return (1U << std::clamp<Index>(x, 0, kCells)) - 1; };
   std::vector<Segment> own(segments.begin(), segments.end());
+#pragma omp parallel for
   for (Index row = 0; row < layout.rows * layout.planes; ++row) {
-    const bool is_own = owned.contains({owned.begin[0], row % layout.ny, row / layout.ny});
     for (Index x = 0; x < layout.pitch; x += kCells) {
-      const unsigned cells = is_own ? below(owned.end[0] - x) & ~below(owned.begin[0] - x) : 0;
+      unsigned cells = 0;
+      for (const Box& box : counted) {
+        if (box.contains({box.begin[0], row % layout.ny, row / layout.ny}))
+          cells |= below(box.end[0] - x) & ~below(box.begin[0] - x);
+      }
       own[(row * layout.pitch + x) / kCells].solid |= static_cast<std::uint16_t>(~cells);
     }
   }
@@ -221,7 +230,7 @@ BoundaryTable<Real, D, Order>::BoundaryTable(const Flow& flow, const Geometry& g
   std::vector bodies(geometry.bodies.size(), all);
   SourceBuilder<Real, D, Order> source_builder(flow, forcing);
   std::vector<int> touched;
-  const Box owned = flow.grid.owned();
+  const std::vector<Box> counted = own_counted_boxes(flow);
 
   for_each_boundary_cell(flow, geometry, [&](const Index3& cell, std::span<const BoundaryLink> links) {
     const Index padded = layout.padded_index(cell);
@@ -230,15 +239,15 @@ BoundaryTable<Real, D, Order>::BoundaryTable(const Flow& flow, const Geometry& g
     };
     const BoundaryForcing::MassReturn mass = forcing.mass_return(cell, links);
     all.add(padded, links, bounces, mass.is_local);
-    source_builder.add(cell, links, sources);
-    if (mass.time_coefficient) sources.push_back({*mass.time_coefficient, 0, {1}});
+    source_builder.add(cell, links, mass.is_local, sources);
+    if (mass.time_coefficient) sources.push_back({*mass.time_coefficient, kNoSlide, {1}});
     touched.clear();
     for (const BoundaryLink& link : links) {
       if (link.source && link.rule != LinkRule::pressure_face)
         neighbours.push_back(neighbour_correction_of<D>(layout, link, refund(flow, link)));
       for (const DonatedShare& donor : link.donors)
         neighbours.push_back(neighbour_correction_of<D>(layout, link, donor));
-      if (link.rule != LinkRule::body || !owned.contains(cell)) continue;
+      if (link.rule != LinkRule::body || !any_contains(counted, cell)) continue;
       if (std::ranges::find(touched, link.body) == touched.end()) touched.push_back(link.body);
     }
     for (const int body : touched) {
@@ -253,7 +262,7 @@ BoundaryTable<Real, D, Order>::BoundaryTable(const Flow& flow, const Geometry& g
   entries = checked_count(first_source.size()) - 1;
   walls = std::move(all).finish();
   segments = make_segments(layout, geometry.solid, std::span(walls.padded_indices).first(entries));
-  own_segments = without_ghosts(flow.grid, layout, segments);
+  own_segments = without_ghosts(flow, layout, segments);
   first_body_entry.push_back(0);
   for (auto& body : bodies) {
     append(body_links, std::move(body).finish(), batch_width);

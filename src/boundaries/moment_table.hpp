@@ -16,8 +16,8 @@ std::uint32_t checked_count(std::size_t count);
 std::vector<Segment> make_segments(const Layout& layout, const SolidMask& solid,
                                    std::span<const Index> padded_indices);
 
-/// For sums over a subdomain: a copy in which its ghosts are solid. It is empty for a grid that is not one.
-std::vector<Segment> without_ghosts(const Grid& grid, const Layout& layout,
+/// For sums: a copy in which ghosts, and cells under a finer grid, are solid. It is empty if there are none.
+std::vector<Segment> without_ghosts(const Flow& flow, const Layout& layout,
                                     std::span<const Segment> segments);
 
 /// The rest of a subdomain's fluid: a copy of `segments` in which all that `own` has is solid.

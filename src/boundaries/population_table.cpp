@@ -301,7 +301,7 @@ template <class Real>
 PopulationTable<Real>::PopulationTable(const Flow& flow, const Geometry& geometry, const SlotLayout& layout,
                                        BoundaryForcing& forcing)
     : segments(make_segments(layout, geometry.solid, {})),
-      own_segments(without_ghosts(flow.grid, layout, segments)) {
+      own_segments(without_ghosts(flow, layout, segments)) {
   PopulationTableBuilder<Real> builder(flow, geometry, layout, forcing, *this);
   for_each_boundary_cell(flow, geometry, [&](const Index3& cell, std::span<const BoundaryLink> links) {
     builder.add_boundary_cell(cell, links);

@@ -59,13 +59,16 @@ class WallTableBuilder {
       slipping |= 1U << table_.links.back().number;
       total_weight += weight_of(link.direction);
       made.looks_upstream |= shares.upstream != 0 || link.lag != 0;
-      if (link.rule == LinkRule::body && (bodies_[link.body].empty() || bodies_[link.body].back() != number))
+      if (link.rule == LinkRule::body && any_contains(counted_, cell) &&
+          (bodies_[link.body].empty() || bodies_[link.body].back() != number))
         bodies_[link.body].push_back(number);
     }
     made.over_weight = static_cast<Real>(total_weight > 0 ? 1 / total_weight : 0);
     made.links.end = checked_count(table_.links.size());
     made.slides.end = checked_count(table_.slides.size());
-    find_wall_velocity(made);
+    const bool spins =
+        std::ranges::any_of(links, [](const BoundaryLink& link) { return link.spin.has_value(); });
+    spins ? find_spin(made, cell, links) : find_wall_velocity(made);
     made.weights = add_weights(in_layer);
   }
 
@@ -101,7 +104,8 @@ class WallTableBuilder {
     const Lattice lattice = flow_.scheme.lattice;
     const auto [x, y, z] = direction_vector(link.direction);
     terms_.clear();
-    if (link.rule == LinkRule::solid_face) forcing_.add_terms(cell, link, weight_of(link.direction), terms_);
+    if (link.rule == LinkRule::solid_face || link.spin)
+      forcing_.add_terms(cell, link, weight_of(link.direction), terms_);
     for (const ForcingTerm& term : terms_) {
       table_.slides.push_back({checked_count(table_.links.size()),
                                term.time_coefficient,
@@ -140,6 +144,22 @@ class WallTableBuilder {
     }
   }
 
+  /// For a patch on a spinning body, whose velocity is the mean over its links.
+  void find_spin(const SlipPatch<Real>& patch, const Index3& cell, std::span<const BoundaryLink> links) {
+    auto term = table_.slides.begin() + patch.slides.first;
+    auto number = patch.links.first;
+    for (const BoundaryLink& link : links) {
+      if (!link.is_wall(flow_)) continue;
+      for (; term != table_.slides.end() && term->link == number; ++term) {
+        term->coefficient = static_cast<Real>(term->coefficient * link.grip());
+        if (link.spin)
+          term->velocity = rounded<Real>(weight_of(link.direction) * patch.over_weight * *link.spin);
+      }
+      ++number;
+    }
+    if (any_contains(counted_, cell)) add_spin_loads(flow_, cell, links, patch.entry, table_.spin_loads);
+  }
+
   IndexRange add_weights(std::uint32_t in_layer) {
     const std::uint32_t first = checked_count(table_.node_weights.size());
     for (const WallLayer::WindowWeight& own : layer_.weights_of(in_layer))
@@ -170,12 +190,11 @@ class WallTableBuilder {
     std::vector<std::vector<PatchWeight<Real>>> lists(roster_.nodes);
     table_.nodes.resize(roster_.nodes);
     for (std::size_t patch = 0; patch < layer_.patches.size(); ++patch) {
-      for (const auto& [node, weight, gradient] : layer_.weights_of(patch)) {
+      for (const auto& [node, weight, gradient, slope] : layer_.weights_of(patch)) {
         const std::uint32_t number = roster_.node_numbers[node];
         if (number == WallRoster::kAbsent) continue;
         lists[number].push_back(
-            {roster_.patch_numbers[patch], static_cast<Real>(weight),
-             rounded<Real>(layer_.patches[patch].unlinked_volume() * gradient),
+            {roster_.patch_numbers[patch], static_cast<Real>(weight), rounded<Real>(slope),
              rounded<Real>(layer_.nodes[node].inert_depth * layer_.patches[patch].area * gradient)});
         const auto& [area, normal, top, roughness, inert_depth] = layer_.nodes[node];
         table_.nodes[number].window = {rounded<Real>(normal), static_cast<Real>(1 / area),
@@ -196,6 +215,7 @@ class WallTableBuilder {
   WallLayer layer_;
   WallRoster roster_;
   std::vector<std::vector<std::uint32_t>> bodies_;
+  std::vector<Box> counted_ = own_counted_boxes(flow_);
   std::vector<ForcingTerm> terms_;
 };
 

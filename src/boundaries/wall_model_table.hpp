@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "boundaries/forcing.hpp"
+#include "boundaries/spin_loads.hpp"
 #include "boundaries/wall_model_view.hpp"
 #include "device/device.hpp"
 #include "parallel/message_exchange.hpp"
@@ -29,6 +30,7 @@ struct WallModelTable {
   std::vector<WallNode<Real>> nodes;
   std::vector<LayerCell<Real>> layer;
   std::vector<std::uint32_t> body_patches;
+  std::vector<SpinLoad> spin_loads;        ///< Of its patches, each of which loses its share of them.
   std::vector<Index> first_body_patch{0};  ///< For each body, and one past the last.
 
   std::vector<std::uint32_t> slipping_links;  ///< These two are as in SlipArrays.

@@ -24,7 +24,7 @@ std::string shorter_step(const Plan& plan, double factor) {
 void check_resolution(const Problem& problem, Plan& plan) {
   const Estimate& estimate = problem.estimate;
   const double speed = estimate.speed > 0 ? estimate.speed : plan.reference.velocity;
-  const double cell_reynolds = speed * plan.units.length / problem.fluid.viscosity;
+  const double cell_reynolds = std::ldexp(speed * plan.units.length / problem.fluid.viscosity, -plan.depth());
   // A laminar flow along a plain duct is smooth however fast it is.
   const bool is_smooth = estimate.stream && estimate.is_confined && estimate.obstacle_size == 0 &&
                          !regime_of(problem, plan).is_turbulent;
@@ -38,7 +38,7 @@ void check_resolution(const Problem& problem, Plan& plan) {
   if (plan.relaxation_time() > kHighRelaxationTime * (1 + 1e-9)) {
     plan.warnings.push_back(fmt::format(
         "the relaxation time is {:.3g}, and above {} the run is inaccurate; {}", plan.relaxation_time(),
-        kHighRelaxationTime, shorter_step(plan, 1 / (6 * plan.flow.viscosity))));
+        kHighRelaxationTime, shorter_step(plan, 0.5 / (plan.relaxation_time() - 0.5))));
   }
 }
 
@@ -103,11 +103,14 @@ void check_outlet(const Passage& passage, const Survey& imposed, Plan& plan) {
 
 void check_openings(Plan& plan) {
   const auto& openings = plan.flow.openings;
-  const auto narrowest = std::ranges::min_element(openings, {}, &Opening::radius);
-  if (narrowest == openings.end() || 2 * narrowest->radius >= kFewCellsAcross - 1e-6) return;
+  const auto across = [&](const Opening& opening) {
+    return 2 * opening.radius * plan.fineness_at({opening.center, opening.center});
+  };
+  const auto narrowest = std::ranges::min_element(openings, {}, across);
+  if (narrowest == openings.end() || across(*narrowest) >= kFewCellsAcross - 1e-6) return;
   plan.warnings.push_back(fmt::format(
       "opening {} is under-resolved, at {:.2g} cells across; check its radius, or lower domain.cell_size",
-      in_quotes(plan.opening_names[narrowest - openings.begin()]), 2 * narrowest->radius));
+      in_quotes(plan.opening_names[narrowest - openings.begin()]), across(*narrowest)));
 }
 
 /// Whether the faces of all voxels lie on those of cells.
@@ -190,6 +193,7 @@ void check_steady(Plan& plan) {
 struct Placement {
   Cuboid box;
   const Flow& flow;
+  double fineness;  ///< Of the cells that hold it.
 
   [[nodiscard]] bool crosses(int face) const {
     const int axis = face / 2;
@@ -243,7 +247,7 @@ std::optional<std::string> misplacement(const Body& body, const Placement& place
         kFaceNames[*face]);
   }
   const auto* rod = std::get_if<ObliqueCylinder>(&body.shape);
-  const double across = rod != nullptr ? 2 * rod->radius : place.cells_across();
+  const double across = place.fineness * (rod != nullptr ? 2 * rod->radius : place.cells_across());
   if (across < kFewCellsAcross - 1e-6) {
     return fmt::format(
         "is under-resolved, at {:.2g} cells across; check its unit, or lower domain.cell_size to give "
@@ -257,7 +261,11 @@ void check_bodies(Plan& plan) {
   constexpr int kMostNamed = 3;
   std::vector<Placement> places;
   places.reserve(plan.bodies.size());
-  for (const Body& body : plan.bodies) places.push_back({bounds(body.shape), plan.flow});
+  const std::vector<Nest> nests = plan.nests();
+  for (const Body& body : plan.bodies) {
+    const Cuboid box = bounds(body.shape);
+    places.push_back({box, plan.flow, std::ldexp(1.0, level_holding(plan.flow.grid, nests, box))});
+  }
   int count = 0;
   for (std::size_t i = 0; i < places.size(); ++i) {
     const auto fault = misplacement(plan.bodies[i], places[i], places);

@@ -125,15 +125,16 @@ void choose_disturbance(const Value& run, const Regime& regime, Plan& plan) {
 /// Only TRT puts a wall in the same place at any viscosity, which a creeping flow is sensitive to. The
 /// cumulant collisions are the stabler and the faster. Third cumulants double the cost of a cell, and repay
 /// that where the scheme's own damping would rival the viscosity.
-std::pair<Collision, std::string> best_collision(const Problem& problem, double cell_reynolds,
+std::pair<Collision, std::string> best_collision(const Problem& problem, const Regime& regime,
                                                  const Plan& plan) {
+  const double cell_reynolds = std::ldexp(problem.cell_reynolds(plan.units), -plan.depth());
   const Estimate& estimate = problem.estimate;
   Scheme scheme = plan.flow.scheme;
   if (scheme.lattice == Lattice::d3q19) {
     return {cell_reynolds <= kStableForTrt ? Collision::trt : Collision::bgk,
             "D3Q19 cannot hold the cumulant collision"};
   }
-  if (cell_reynolds > kResolvedCellReynolds || regime_of(problem, plan).is_turbulent)
+  if (cell_reynolds > kResolvedCellReynolds || regime.is_turbulent)
     return {Collision::parametrized_cumulant, "eddies as small as a few cells are expected"};
   const double reynolds = estimate.speed * estimate.viscous_length() / problem.fluid.viscosity;
   const bool has_pores = estimate.stream && estimate.stream->width < kNarrowPore * plan.units.length;
@@ -143,6 +144,7 @@ std::pair<Collision, std::string> best_collision(const Problem& problem, double 
       (has_voxels && cell_reynolds <= kSurelyStableForTrt && plan.relaxation_time() >= kLowRelaxationTime);
   if (!creeps || !estimate.has_walls || estimate.speed == 0 || estimate.is_unbounded)
     return {Collision::cumulant, "no creeping flow along walls is expected"};
+  if (plan.depth() > 0 || plan.has_spin()) return {Collision::cumulant, "TRT has neither levels nor spin"};
   scheme.collision = Collision::trt;
   if (const auto mismatch = find_mismatch(scheme))
     return {Collision::cumulant, fmt::format("solver.{} rules out TRT", mismatch->part)};
@@ -232,7 +234,7 @@ void choose_models(const Value& document, const Problem& problem, const Value* r
   }
   choose_disturbance(document.section("run"), regime, plan);
   if (explicit_key(solver, "collision") == nullptr) {
-    const auto [collision, reason] = best_collision(problem, cell_reynolds, plan);
+    const auto [collision, reason] = best_collision(problem, regime, plan);
     plan.flow.scheme.collision = collision;
     plan.choices.push_back({"solver.collision", std::string(name_of(collision)), reason});
   }

@@ -29,8 +29,8 @@ const std::vector<Heading>& plain_sections() {
       {"reference", {"velocity", "length", "area", "drag_direction", "lift_direction"}},
       {"initial", {"velocity", "pressure"}},
       {"run",
-       {"time", "steps", "lattice_velocity", "relaxation_time", "ramp_time", "disturbance", "ramped",
-        "steady", "average_from", "grid_error"}},
+       {"time", "steps", "lattice_velocity", "relaxation_time", "ramp_time", "disturbance", "ramped", "start",
+        "steady", "average_from", "sampling_error", "grid_error"}},
       {"solver",
        {"lattice", "collision", "precision", "memory", "turbulence", "smagorinsky_constant", "wall_model",
         "walls", "split_hydrostatic"}},
@@ -75,7 +75,7 @@ void check_table(const Value& table, const Words& keys) {
 
 /// Runs before anything is read, so that a misspelt key is not reported as a missing one.
 void check_keys(const Value& document) {
-  Words names{"version", "body", "opening", "probe", "slice", "region"};
+  Words names{"version", "body", "opening", "refine", "probe", "slice", "region"};
   for (const Heading& section : plain_sections()) names.push_back(section.name);
   check_table(document, names);
   for (const Heading& section : plain_sections()) check_table(document.section(section.name), section.keys);
@@ -105,6 +105,7 @@ Plan plan_of(const Value& document) {
     plan.bodies = std::move(moved.bodies);
   }
   mirror_samples(document, fluid.acceleration, plan);
+  read_refinements(document, plan);
   Conditions conditions = read_conditions(document, plan);
   const Value* roughness = read_roughness(document, conditions, plan);
 
@@ -114,6 +115,8 @@ Plan plan_of(const Value& document) {
   split_hydrostatics(document.section("solver"), passage, conditions, fluid, plan);
   choose_profiles(passage, fluid, problem.horizon, conditions, plan);
   problem.imposed = survey(conditions, plan.flow.grid, problem.horizon.end);
+  const double spin_speed = fastest_spin(plan);
+  problem.imposed.max_speed = std::max(problem.imposed.max_speed, spin_speed);
   problem.estimate = estimate_flow(passage, problem.imposed, fluid, problem.horizon, plan);
   plan.units.pressure_zero = problem.imposed.pressure_zero;
 
@@ -121,9 +124,13 @@ Plan plan_of(const Value& document) {
   read_reference_velocity(document.section("reference"), conditions, problem, plan);
   choose_time_step(run, problem, plan);
   plan.flow.acceleration = fluid.acceleration / plan.units.acceleration();
+  for (Body& body : plan.bodies) {
+    if (body.spin) body.spin->rate = plan.units.time * body.spin->rate;
+  }
   read_run_length(run, problem, plan);
   const double duration = static_cast<double>(plan.schedule.steps) * plan.units.time;
-  const Survey imposed = survey(conditions, plan.flow.grid, duration);
+  Survey imposed = survey(conditions, plan.flow.grid, duration);
+  imposed.max_speed = std::max(imposed.max_speed, spin_speed);
   impose(conditions, plan);
   read_reference_frame(document, imposed, plan);
   estimate_extremes(imposed, problem.estimate, plan);

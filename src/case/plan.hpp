@@ -10,7 +10,7 @@
 
 #include "case/units.hpp"
 #include "flow/flow.hpp"
-#include "geometry/geometry.hpp"
+#include "geometry/nests.hpp"
 #include "grid/strided_box.hpp"
 #include "physics/fluid.hpp"
 
@@ -41,7 +41,7 @@ struct Reference {
   Vec3 lift_direction{0, 0, 1};
 };
 
-/// When things happen, in steps. Zero turns a recurring thing off.
+/// When things happen, in steps of the coarsest grid. Zero turns a recurring thing off.
 struct Schedule {
   Index steps = 0;
   bool is_open_ended = false;  ///< The case gives `steady` alone, and `steps` is only where the run gives up.
@@ -57,7 +57,9 @@ struct Schedule {
   bool vorticity = false;  ///< Whether fields have this array, and the next.
   bool q_criterion = false;
   std::optional<Index> average_from;  ///< Less than `steps`.
-  Index sample_every = 1;             ///< For averages. Never zero.
+  /// Stop once the main figure's mean is known to this share of it.
+  std::optional<double> sampling_error;
+  Index sample_every = 1;  ///< For averages. Never zero.
   /// Stop when the velocity's relative L2 change over `convective_steps` is less.
   std::optional<double> steady;
   Index convective_steps = 1;  ///< Length / velocity, or in a creeping flow the shorter viscous time.
@@ -83,6 +85,7 @@ struct Extract {
   std::string name;
   StridedBox cells;
   Index every = 0;
+  int level = 0;  ///< Of those cells.
 };
 
 /// A setting that the case left to the program. The override "key=value" makes the same choice.
@@ -100,10 +103,12 @@ struct Plan {
   Units units;
   Flow flow;
   std::vector<Body> bodies;
+  std::vector<Refinement> refinements;
   std::vector<std::string> opening_names;  ///< One for each of flow.openings.
   unsigned missing_faces = 0;              ///< A bit for each face that has no entry. It stands as a wall.
   bool staircase = false;                  ///< Walls lie half way along their links.
   std::optional<InitialFlow> initial;      ///< Without it the fluid starts at rest.
+  bool starts_from_twin = false;           ///< Or else with the flow that a twin has developed.
   double disturbance = 0;                  ///< The noise in the first velocity, over the reference velocity.
   Reference reference;
   Schedule schedule;
@@ -121,13 +126,38 @@ struct Plan {
     return reference.bulk_velocity.value_or(reference.velocity) * reference.length /
            (flow.viscosity * units.viscosity());
   }
-  [[nodiscard]] double relaxation_time() const { return physics::relaxation_time(flow.viscosity); }
+  /// The level of the finest cells.
+  [[nodiscard]] int depth() const {
+    return refinements.empty() ? 0 : std::ranges::max(refinements, {}, &Refinement::level).level;
+  }
+  [[nodiscard]] std::vector<Nest> nests() const { return lay_out_nests(flow, refinements); }
+  /// How many of the finest cells that hold all of a shape lie along one of the coarsest.
+  [[nodiscard]] double fineness_at(const Cuboid& box) const {
+    return refinements.empty() ? 1 : std::ldexp(1.0, level_holding(flow.grid, nests(), box));
+  }
+  /// On the finest cells, where it is longest.
+  [[nodiscard]] double relaxation_time() const {
+    return physics::relaxation_time(std::ldexp(flow.viscosity, depth()));
+  }
+  [[nodiscard]] bool has_spin() const {
+    return std::ranges::any_of(bodies, [](const Body& body) { return body.spin.has_value(); });
+  }
   [[nodiscard]] double mach() const { return flow.velocity_scale / physics::kSoundSpeed; }
   [[nodiscard]] bool has_duct() const { return std::ranges::any_of(bodies, &Body::is_duct); }
 
   /// It points into this plan.
   [[nodiscard]] SurfaceOptions surface_options() const;
 };
+
+inline Units rescaled(Units units, const Rescaling& map) {
+  units.origin = units.si_position(map.corner);
+  units.length *= map.ratio;
+  units.time *= map.step_ratio;
+  return units;
+}
+
+/// Arrays on the `old` grid are interpolated to the new cells.
+InitialFlow rescaled(InitialFlow initial, const Rescaling& map, const Grid& old, const Index3& cells);
 
 /// Reads and checks a case file. Each override is "key=value". Throws InputError, or MachineError for a
 /// grid whose cells cannot even be counted.

@@ -22,6 +22,7 @@ inline constexpr Dimension kLength{{1, 0, 0, 0}, "a length", "\"40 mm\""};
 inline constexpr Dimension kArea{{2, 0, 0, 0}, "an area", "\"2.2 m^2\""};
 inline constexpr Dimension kTime{{0, 0, 1, 0}, "a time", "\"2 s\""};
 inline constexpr Dimension kAngle{{0, 0, 0, 1}, "an angle", "\"30 deg\""};
+inline constexpr Dimension kAngularVelocity{{0, 0, -1, 1}, "a rate of turning", "\"480 rpm\""};
 inline constexpr Dimension kVelocity{{1, 0, -1, 0}, "a velocity", "\"10 m/s\""};
 inline constexpr Dimension kAcceleration{{1, 0, -2, 0}, "an acceleration", "\"9.81 m/s^2\""};
 inline constexpr Dimension kViscosity{{2, 0, -1, 0}, "a kinematic viscosity", "\"1.5e-5 m^2/s\""};

@@ -37,6 +37,14 @@ void read_output(const Value& output, const Units& units, Schedule& schedule) {
   if (const Value* flag = output.find("q_criterion")) schedule.q_criterion = flag->as_flag();
 }
 
+double read_sampling_error(const Value& bound, const Plan& plan) {
+  if (!plan.schedule.average_from)
+    bound.fail("needs a time to average from; add one under [run], as in average_from = \"2 s\"");
+  const double share = bound.as_positive(kPure);
+  if (share >= 1) bound.fail("is a share of the mean, and must be under 1; write 0.01 for 1%");
+  return share;
+}
+
 ViewOptions read_view(const Value& output, int dimensions) {
   const Value* from = output.find("view_from");
   const Value* threshold = output.find("vortex_threshold");
@@ -104,14 +112,17 @@ void read_schedule(const Value& run, const Value& output, const Problem& problem
   schedule.convective_steps = std::max<Index>(whole_steps(passing), 1);
   if (const Value* steady = run.find("steady")) schedule.steady = steady->as_positive(kPure);
   if (const Value* from = run.find("average_from")) schedule.average_from = steps_in(*from, plan.units);
+  if (const Value* bound = run.find("sampling_error"))
+    schedule.sampling_error = read_sampling_error(*bound, plan);
+  const Index fewest_steps = std::max<Index>(kFewestStepsBetweenLooks >> plan.depth(), 1);
   if (const Value* flag = run.find("grid_error")) plan.estimates_grid_error = flag->as_flag();
-  schedule.sample_every = std::min(schedule.sample_every, std::clamp<Index>(schedule.convective_steps / 32,
-                                                                            kFewestStepsBetweenLooks, 200));
+  schedule.sample_every =
+      std::min(schedule.sample_every, std::clamp<Index>(schedule.convective_steps / 32, fewest_steps, 200));
   // A creeping flow settles long before it has passed anything.
   const double viscous =
       std::pow(problem.estimate.viscous_length() / plan.units.length, 2) / plan.flow.viscosity;
   schedule.convective_steps =
-      std::min(schedule.convective_steps, std::max(whole_steps(viscous), kFewestStepsBetweenLooks));
+      std::min(schedule.convective_steps, std::max(whole_steps(viscous), fewest_steps));
   schedule.expected_steps = expected_steps(problem, plan);
   read_output(output, plan.units, schedule);
   plan.view = read_view(output, plan.units.dimensions);

@@ -65,6 +65,11 @@ std::vector<BodyGroups> read_bodies(const Value& document, Plan& plan);
 /// Refuses a side that is no whole number of cells, unless a face of it may move. Gives whether that has
 /// moved the origin.
 bool fit_domain(const Value& document, Plan& plan);
+/// Its rate is for a second, until the plan has a time step.
+Spin read_spin(const Value& table, const Body& body, const Units& units);
+/// In SI, until then: the highest speed of a spinning surface.
+double fastest_spin(const Plan& plan);
+void read_refinements(const Value& document, Plan& plan);
 /// In SI, if that [[body]] is an airfoil.
 std::optional<double> chord_of(const Value& body);
 /// Of one [[body]], in lattice coordinates.

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "case/stages.hpp"
+#include "case/twin.hpp"
 
 // How a flow is started without making sound.
 
@@ -90,6 +91,20 @@ void start_with_pressure(const Problem& problem, Plan& plan) {
                                                 gradient[1], gradient[2], dot(gradient, zero)))};
 }
 
+/// The twin has a time of its own, so nothing that is imposed may depend on it.
+bool starts_from_twin(const Value& run, const Problem& problem, const Plan& plan) {
+  const Value* start = run.find("start");
+  if (start == nullptr || start->as_choice({"rest", "twin"}) == "rest") return false;
+  if (plan.initial) start->fail("and [initial] both give the first flow; remove one of them");
+  if (const Value* ramp = run.find("ramp_time"))
+    ramp->fail("does not apply to a run that starts from its twin's flow; remove it, or run.start");
+  const auto varies = [&](const Port& port) { return strength_of(port, plan.units.pressure_zero).varies; };
+  if (std::ranges::any_of(problem.passage.ports(), varies))
+    start->fail("needs faces and openings that do not change with time; remove it");
+  if (twin_grids(plan).empty()) start->fail("the grid has too few cells for a coarser twin; remove it");
+  return true;
+}
+
 }  // namespace
 
 Index default_ramp_steps(const Grid& grid) {
@@ -102,7 +117,8 @@ void choose_start(const Value& run, const Problem& problem, Plan& plan) {
   const Value* ramped = run.find("ramped");
   const bool ramps_all = ramped != nullptr ? ramped->as_choice({"jumps", "all"}) == "all" : time != nullptr;
   const std::vector<Onset> all = onsets(problem, plan);
-  bool any_ramped = false;
+  plan.starts_from_twin = starts_from_twin(run, problem, plan);
+  bool any_ramped = plan.has_spin();
   bool any_spared = false;
   for (std::size_t port = 0; port < all.size(); ++port) {
     if (all[port].is_idle) continue;
@@ -112,8 +128,10 @@ void choose_start(const Value& run, const Problem& problem, Plan& plan) {
   if (time != nullptr) {
     plan.flow.ramp_steps = steps_in(*time, plan.units);
   } else {
-    plan.flow.ramp_steps = any_ramped && !plan.initial ? default_ramp_steps(plan.flow.grid) : 0;
+    plan.flow.ramp_steps =
+        any_ramped && !plan.initial && !plan.starts_from_twin ? default_ramp_steps(plan.flow.grid) : 0;
     const char* reason = plan.flow.ramp_steps > 0 ? "a sudden start would make sound"
+                         : plan.starts_from_twin  ? "the twin's flow has developed"
                          : plan.initial           ? "the case gives its initial flow"
                          : any_spared             ? "what is imposed starts from rest"
                                                   : "nothing is imposed";

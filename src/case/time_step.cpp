@@ -66,11 +66,17 @@ std::string preferred_below(double value) {
 struct Scales {
   double crossing;   ///< Of a cell, at the reference velocity.
   double diffusion;  ///< Likewise by viscosity.
+  double fineness;   ///< The finest cells along one of those. They have the longest relaxation time.
 
-  Scales(double cell, double velocity, double viscosity)
-      : crossing(cell / velocity), diffusion(cell * cell / viscosity) {}
+  Scales(const Plan& plan, double velocity, double viscosity)
+      : crossing(plan.units.length / velocity),
+        diffusion(plan.units.length * plan.units.length / viscosity),
+        fineness(std::ldexp(1.0, plan.depth())) {}
 
-  [[nodiscard]] double viscous_step() const { return lattice_viscosity(kDefaultRelaxationTime) * diffusion; }
+  [[nodiscard]] double step_for(double relaxation_time) const {
+    return lattice_viscosity(relaxation_time) * diffusion / fineness;
+  }
+  [[nodiscard]] double viscous_step() const { return step_for(kDefaultRelaxationTime); }
   [[nodiscard]] double plain_step() const {
     return std::min(kDefaultLatticeVelocity * crossing, viscous_step());
   }
@@ -84,7 +90,7 @@ struct Scales {
     if (relaxation_time == nullptr) return std::nullopt;
     const double tau = relaxation_time->as_quantity(kPure);
     if (tau <= 0.5) relaxation_time->fail(fmt::format("must be greater than 0.5, not {}; try 0.8", tau));
-    return lattice_viscosity(tau) * diffusion;
+    return step_for(tau);
   }
 };
 
@@ -96,7 +102,7 @@ class StepChooser {
         estimate_(problem.estimate),
         plan_(plan),
         cell_(plan.units.length),
-        scales_(cell_, plan.reference.velocity, problem.fluid.viscosity) {}
+        scales_(plan, plan.reference.velocity, problem.fluid.viscosity) {}
 
   void run() {
     add_speed_limit();
@@ -312,7 +318,7 @@ Horizon read_horizon(const Value& document, const Fluid& fluid, const Plan& plan
     horizon.end = time->as_non_negative(kTime);
     horizon.is_exact = true;
   } else if (velocity != nullptr) {
-    const Scales scales(plan.units.length, velocity->as_positive(kVelocity), fluid.viscosity);
+    const Scales scales(plan, velocity->as_positive(kVelocity), fluid.viscosity);
     const double step = scales.given_step(run).value_or(scales.plain_step());
     horizon.end = steps != nullptr ? static_cast<double>(steps->as_count(0, kMostSteps)) * step
                                    : kMostCrossings * longest_side(plan.flow.grid) * scales.crossing;

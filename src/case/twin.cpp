@@ -3,11 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <tuple>
 
-#include "case/arrays.hpp"
-#include "geometry/voxels.hpp"
-#include "grid/slabs.hpp"
+#include "case/stages.hpp"
 
 namespace eddyline {
 namespace {
@@ -43,115 +40,8 @@ bool keeps_upper_end(const Flow& flow, int axis) {
   return weight(2 * axis + 1) > weight(2 * axis);
 }
 
-/// Maps a plan's lattice to its twin's.
-class Coarsener {
- public:
-  Coarsener(const Grid& fine, const TwinGrid& grid, double step_ratio)
-      : fine_(fine), grid_(grid), ratio_(grid.ratio), step_ratio_(step_ratio), speed_(step_ratio / ratio_) {}
-
-  [[nodiscard]] Vec3 point(const Vec3& fine) const { return (fine - grid_.corner) / ratio_; }
-
-  [[nodiscard]] Index steps(Index fine) const {
-    return fine > 0 ? std::max<Index>(std::llround(static_cast<double>(fine) / step_ratio_), 1) : 0;
-  }
-
-  void apply(Units& units) const {
-    units.origin = units.si_position(grid_.corner);
-    units.length *= ratio_;
-    units.time *= step_ratio_;
-  }
-
-  void apply(Flow& flow) const {
-    flow.grid.cells = grid_.cells;
-    flow.viscosity *= speed_ / ratio_;
-    flow.acceleration = speed_ * step_ratio_ * flow.acceleration;
-    flow.velocity_scale *= speed_;
-    flow.largest_speed *= speed_;
-    flow.largest_excess_density *= speed_ * speed_;
-    flow.ramp_steps = steps(flow.ramp_steps);
-    flow.average_fields = false;
-    for (Face& face : flow.faces) {
-      apply_to_formulas(face);
-      face.roughness /= ratio_;
-      face.sponge = std::llround(static_cast<double>(face.sponge) / ratio_);
-    }
-    for (Opening& opening : flow.openings) {
-      apply_to_formulas(opening);
-      opening.center = point(opening.center);
-      opening.radius /= ratio_;
-      opening.flow_rate = formula(opening.flow_rate, step_ratio_ / std::pow(ratio_, fine_.dimensions));
-    }
-  }
-
-  void apply(InitialFlow& initial) const {
-    apply_to_formulas(initial);
-    if (!initial.arrays) return;
-    auto arrays = std::make_shared<FlowArrays>(*initial.arrays);
-    for (std::optional<Array>& component : arrays->velocity) thin_out(component);
-    thin_out(arrays->pressure);
-    initial.arrays = arrays;
-  }
-
-  void apply(Body& body) const {
-    body.moment_center = point(body.moment_center);
-    body.roughness /= ratio_;
-    std::visit([&](auto& shape) { apply_to_shape(shape); }, body.shape);
-  }
-
- private:
-  [[nodiscard]] Expression formula(const Expression& fine, double scale) const {
-    return fine.rescaled(grid_.corner, ratio_, step_ratio_, scale, 0);
-  }
-
-  void apply_to_formulas(auto& holder) const {
-    for (Expression& component : holder.velocity) component = formula(component, speed_);
-    holder.density = formula(holder.density, speed_ * speed_);
-  }
-
-  /// Each cell takes the value nearest to its centre. One from inside a body may be no number.
-  void thin_out(std::optional<Array>& array) const {
-    if (!array) return;
-    const Box box{{}, grid_.cells};
-    auto values = std::make_shared<std::vector<double>>(box.size());
-    for (Index i = 0; i < box.size(); ++i) {
-      const Vec3 at = grid_.corner + ratio_ * Grid::center(cell_in(box, i));
-      Index3 cell{};
-      for (int axis = 0; axis < 3; ++axis)
-        cell[axis] = std::clamp<Index>(static_cast<Index>(at[axis]), 0, fine_.cells[axis] - 1);
-      const double value = (*array)[fine_.index(cell)];
-      (*values)[i] = std::isfinite(value) ? value : 0;
-    }
-    array = Array{{grid_.cells.begin(), grid_.cells.begin() + fine_.dimensions}, *values, {}, values};
-  }
-
-  /// Of a sphere or a cylinder.
-  void apply_to_shape(auto& round) const {
-    round.center = point(round.center);
-    round.radius /= ratio_;
-    if constexpr (requires { round.length; }) round.length /= ratio_;
-  }
-  void apply_to_shape(Cuboid& box) const { box = {point(box.min), point(box.max)}; }
-  void apply_to_shape(std::shared_ptr<const Mesh>& mesh) const {
-    auto copy = std::make_shared<Mesh>(*mesh);
-    for (Vec3& vertex : copy->vertices) vertex = point(vertex);
-    mesh = copy;
-  }
-  void apply_to_shape(std::shared_ptr<const Voxels>& voxels) const {
-    auto copy = std::make_shared<Voxels>(*voxels);
-    // A centre on a voxel's face counts as solid. With two voxels to a cell all of them would lie on one, and
-    // the solid would grow by half a cell.
-    constexpr double kNudge = 1e-3;
-    copy->origin = point(copy->origin) + Vec3(kNudge, kNudge, fine_.dimensions == 3 ? kNudge : 0);
-    copy->size = copy->size / ratio_;
-    voxels = copy;
-  }
-
-  const Grid& fine_;
-  const TwinGrid& grid_;
-  double ratio_;
-  double step_ratio_;
-  double speed_;  ///< The ratio of lattice velocities.
-};
+/// A twin that starts a run goes on for so many passages of the reference length after its ramp.
+constexpr Index kPassagesToDevelop = 3;
 
 }  // namespace
 
@@ -186,25 +76,20 @@ std::vector<TwinGrid> twin_grids(const Plan& plan) {
 }
 
 Plan twin_of(const Plan& plan, const TwinGrid& grid, double step_ratio) {
-  const Coarsener coarsener(plan.flow.grid, grid, step_ratio);
+  const Rescaling coarsener{grid.corner, grid.ratio, step_ratio};
   Plan twin = plan;
   twin.source.clear();
   twin.estimates_grid_error = false;
   twin.extracts.clear();
   twin.choices.clear();
   twin.warnings.clear();
-  coarsener.apply(twin.units);
-  coarsener.apply(twin.flow);
-  if (twin.initial) coarsener.apply(*twin.initial);
-  for (std::size_t i = 0; i < twin.bodies.size(); ++i) {
-    Body& body = twin.bodies[i];
-    if (body.group == 0) {
-      coarsener.apply(body);
-    } else {  // The groups of a mesh go on sharing one copy of it.
-      std::tie(body.shape, body.moment_center, body.roughness) =
-          std::tie(twin.bodies[i - 1].shape, twin.bodies[i - 1].moment_center, twin.bodies[i - 1].roughness);
-    }
-  }
+  twin.units = rescaled(plan.units, coarsener);
+  twin.flow = coarsener.of(plan.flow, grid.cells);
+  twin.flow.average_fields = false;
+  if (plan.initial) twin.initial = rescaled(*plan.initial, coarsener, plan.flow.grid, grid.cells);
+  twin.bodies = coarsener.of(plan.bodies);
+  for (Refinement& refinement : twin.refinements)
+    refinement.box = {coarsener.point(refinement.box.min), coarsener.point(refinement.box.max)};
   std::erase_if(twin.probes, [](const Probe& probe) { return probe.is_line; });
   for (Probe& probe : twin.probes) {
     Vec3& at = probe.points.front() = coarsener.point(probe.points.front());
@@ -221,7 +106,17 @@ Plan twin_of(const Plan& plan, const TwinGrid& grid, double step_ratio) {
   schedule.expected_steps = coarsener.steps(fine.expected_steps);
   schedule.steady = fine.steady;
   if (fine.average_from) schedule.average_from = coarsener.steps(*fine.average_from);
+  if (!plan.starts_from_twin) return twin;
+
+  twin.starts_from_twin = false;
+  twin.flow.ramp_steps = casefile::default_ramp_steps(twin.flow.grid);
+  schedule.steps += lead_in_steps(twin);
+  if (schedule.average_from) *schedule.average_from += lead_in_steps(twin);
   return twin;
+}
+
+Index lead_in_steps(const Plan& twin) {
+  return twin.flow.ramp_steps + kPassagesToDevelop * twin.schedule.convective_steps;
 }
 
 }  // namespace eddyline

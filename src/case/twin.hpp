@@ -23,4 +23,8 @@ std::vector<TwinGrid> twin_grids(const Plan& plan);
 /// original, and asks for no output.
 Plan twin_of(const Plan& plan, const TwinGrid& grid, double step_ratio);
 
+/// If a run starts from its twin's flow, the steps that the twin takes from rest until then. They come before
+/// all else in its schedule.
+Index lead_in_steps(const Plan& twin);
+
 }  // namespace eddyline

@@ -91,6 +91,8 @@ constexpr auto kUnits = std::to_array<Entry>({
     {{"cP", kDynamicViscosity.powers, 1, 1e3}, "cp* centipoise"},
     {{"Pas", kDynamicViscosity.powers}, "pas"},
     {{"mPas", kDynamicViscosity.powers, 1, 1e3}, ""},
+    {{"rpm", kAngularVelocity.powers, 6}, "rpm"},
+    {{"rev", kAngle.powers, 360}, "rev* revolution*"},
     {{"deg", kAngle.powers}, "deg* degree*"},
     {{"rad", kAngle.powers, 180, std::numbers::pi}, "rad* radian*"},
 });

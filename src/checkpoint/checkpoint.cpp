@@ -24,23 +24,36 @@ constexpr std::string_view kExtension = ".eddy";
 
 Precision precision_of(const Setup& setup) { return setup.backend.precision(setup.plan.flow); }
 
+constexpr std::string_view kEarlierVelocity = "earlier velocity";
+
+std::string array_name(std::string_view field, std::size_t grid) {
+  return grid == 0 ? std::string(field) : fmt::format("{} on grid {}", field, grid);
+}
+
+const Partition* finer_grid(const Setup& setup, std::size_t grid) {
+  return grid == 0 ? nullptr : &setup.grids[grid].partition;
+}
+
 std::map<std::string, CellArray> arrays_of(const Setup& setup, Solver& solver, RunMemory& memory) {
-  const Flow& flow = setup.plan.flow;
   const int real = real_bytes(precision_of(setup));
   std::map<std::string, CellArray> arrays;
-  const auto add = [&](std::string_view name, int bytes, std::vector<double> units) {
-    arrays[std::string(name)] = {bytes, std::move(units),
-                                 std::bind_front(&Solver::read_field, &solver, name)};
-  };
-  add(kStateField, stored_bytes(precision_of(setup)), stored_units(flow));
-  for (const FieldSpec& field : stage_fields(flow)) {
-    if (!field.is_average || memory.unended().field_samples > 0)
-      add(field.name, real, std::vector(field.width(), 1.0));
-  }
-  if (memory.steady_test) {
-    arrays["earlier velocity"] = {
-        real, std::vector(flow.grid.dimensions, 1.0),
-        [&](const Box& box, std::span<double> numbers) { memory.steady_test->read(box, numbers); }};
+  for (std::size_t grid = 0; grid < setup.grids.size(); ++grid) {
+    const Flow& flow = setup.grids[grid].flow;
+    const auto add = [&](std::string_view name, int bytes, std::vector<double> units) {
+      arrays[array_name(name, grid)] = {bytes, std::move(units),
+                                        std::bind_front(&Solver::read_field, &solver.grid(grid), name),
+                                        finer_grid(setup, grid)};
+    };
+    add(kStateField, stored_bytes(precision_of(setup)), stored_units(flow));
+    for (const FieldSpec& field : stage_fields(flow)) {
+      if (!field.is_average || memory.unended().field_samples > 0)
+        add(field.name, real, std::vector(field.width(), 1.0));
+    }
+    if (memory.steady_test) {
+      arrays[array_name(kEarlierVelocity, grid)] = {
+          real, std::vector(flow.grid.dimensions, 1.0),
+          std::bind_front(&SteadyTest::read, &*memory.steady_test, grid), finer_grid(setup, grid)};
+    }
   }
   return arrays;
 }
@@ -50,8 +63,8 @@ class Loader {
  public:
   Loader(const fs::path& path, const Setup& setup, Solver& solver, RunMemory& memory)
       : path_(path),
-        partition_(setup.partition),
-        file_(path, partition_),
+        setup_(setup),
+        file_(path, setup.grids[0].partition),
         plan_(setup.plan),
         solver_(solver),
         memory_(memory) {
@@ -150,7 +163,11 @@ class Loader {
   }
 
   void load_field(std::string_view name, int width) {
-    file_.read_array(std::string(name), width, std::bind_front(&Solver::write_field, &solver_, name));
+    for (std::size_t grid = 0; grid < setup_.grids.size(); ++grid) {
+      file_.read_array(array_name(name, grid), width,
+                       std::bind_front(&Solver::write_field, &solver_.grid(grid), name),
+                       finer_grid(setup_, grid));
+    }
   }
 
   void load_solver() {
@@ -193,15 +210,17 @@ class Loader {
 
   void load_steady_test() {
     if (!memory_.steady_test) return;
-    memory_.steady_test.emplace(plan_.flow, partition_);
-    if (!file_.has_array("earlier velocity")) return;
-    file_.read_array(
-        "earlier velocity", plan_.flow.grid.dimensions,
-        [&](const Box& box, std::span<const double> numbers) { memory_.steady_test->write(box, numbers); });
+    memory_.steady_test.emplace(setup_.grids);
+    for (std::size_t grid = 0; file_.has_array(std::string(kEarlierVelocity)) && grid < setup_.grids.size();
+         ++grid) {
+      file_.read_array(array_name(kEarlierVelocity, grid), plan_.flow.grid.dimensions,
+                       std::bind_front(&SteadyTest::write, &*memory_.steady_test, grid),
+                       finer_grid(setup_, grid));
+    }
   }
 
   const fs::path& path_;
-  const Partition& partition_;
+  const Setup& setup_;
   CheckpointReader file_;
   const Notes& notes_ = file_.notes();
   const Plan& plan_;
@@ -240,9 +259,10 @@ double checkpoint_bytes(const Setup& setup) {
   const Flow& flow = setup.plan.flow;
   int reals = setup.plan.schedule.steady ? flow.grid.dimensions : 0;
   for (const FieldSpec& field : stage_fields(flow)) reals += field.width();
-  return static_cast<double>(flow.grid.size()) *
-         (flow.scheme.stored_numbers() * stored_bytes(precision_of(setup)) +
-          reals * real_bytes(precision_of(setup)));
+  double cells = 0;
+  for (const PlacedGrid& grid : setup.grids) cells += grid.flow.grid.volume();
+  return cells * (flow.scheme.stored_numbers() * stored_bytes(precision_of(setup)) +
+                  reals * real_bytes(precision_of(setup)));
 }
 
 void save_checkpoint(const fs::path& path, const Setup& setup, Solver& solver, RunMemory& memory) {
@@ -263,7 +283,7 @@ void save_checkpoint(const fs::path& path, const Setup& setup, Solver& solver, R
   notes.set("averages.fields from", memory.fields_from);
   note_memories(solver.memories(), notes);
   note_monitors(setup.plan, memory, notes);
-  write_checkpoint(path, setup.partition, std::move(notes), arrays_of(setup, solver, memory));
+  write_checkpoint(path, setup.grids[0].partition, std::move(notes), arrays_of(setup, solver, memory));
 }
 
 void save_checkpoint_in(const fs::path& folder, ResultsFolder::Earlier earlier, const Setup& setup,

@@ -25,6 +25,8 @@ constexpr std::string_view kMagic = "EDDYLINE\r\n\x1a\nCKPT";
 constexpr Word kVersion = 3;
 constexpr std::size_t kPrefixBytes = kMagic.size() + 2 * sizeof(Word);
 constexpr std::string_view kArrayPrefix = "array.";
+/// With an array's name, for one that lies on a finer grid.
+const std::string kCellsPrefix = "cells of ";
 constexpr Index kCellsAtOnce = Index{1} << 17;
 
 void append(std::string& bytes, Word word) {
@@ -169,6 +171,9 @@ std::string header_of(const Index3& cells, Notes notes, const std::map<std::stri
   for (const auto& [name, array] : arrays) {
     auto& shape = notes.lists[std::string(kArrayPrefix) + name] = array.units;
     shape.insert(shape.begin(), array.number_bytes);
+    if (array.finer_grid != nullptr)
+      notes.lists[kCellsPrefix + name].assign(array.finer_grid->cells().begin(),
+                                              array.finer_grid->cells().end());
   }
   std::string body;
   append(body, notes.texts);
@@ -236,9 +241,10 @@ void write_checkpoint(const std::filesystem::path& path, const Partition& partit
     if (!begun) joined = File::helping_with(path);
   });
   for (const auto& [name, array] : arrays) {
-    Packer packer(partition.cells(), array.number_bytes, array.units);
+    const Partition& own = array.finer_grid != nullptr ? *array.finer_grid : partition;
+    Packer packer(own.cells(), array.number_bytes, array.units);
     together([&] {
-      for (const Box& slab : slabs(partition.owned(), kCellsAtOnce)) {
+      for (const Box& slab : slabs(own.owned(), kCellsAtOnce)) {
         packer.start(slab);
         array.read(slab, packer.numbers);
         packer.pack();
@@ -311,15 +317,22 @@ void CheckpointReader::read_header(const std::filesystem::path& path) {
   find_arrays(header.size(), file_size);
 }
 
-void CheckpointReader::find_arrays(Word start, Word file_size) {
-  const std::vector<double>& cells = notes_.list("cells");
+/// With no array's name, those of the coarsest grid.
+Index3 CheckpointReader::cells_of(const std::string& array) const {
+  const std::vector<double>& cells =
+      notes_.list(notes_.lists.contains(kCellsPrefix + array) ? kCellsPrefix + array : "cells");
   if (cells.size() != 3 || std::ranges::min(cells) < 1) throw DamagedCheckpoint("its grid is malformed");
-  for (int axis = 0; axis < 3; ++axis) cells_[axis] = whole_number(cells[axis], "cells");
+  return {whole_number(cells[0], "cells"), whole_number(cells[1], "cells"), whole_number(cells[2], "cells")};
+}
+
+void CheckpointReader::find_arrays(Word start, Word file_size) {
+  cells_ = cells_of("");
   for (const auto& [name, shape] : notes_.lists) {
     if (!name.starts_with(kArrayPrefix)) continue;
     if (shape.size() < 2 || (shape[0] != 2 && shape[0] != 4 && shape[0] != 8))
       throw DamagedCheckpoint(fmt::format("its \"{}\" is malformed", name));
     starts_[name.substr(kArrayPrefix.size())] = start;
+    const Vec3 cells = to_point(cells_of(name.substr(kArrayPrefix.size())));
     const double bytes = cells[0] * cells[1] * cells[2] * shape[0] * static_cast<double>(shape.size() - 1);
     if (bytes > static_cast<double>(file_size)) throw DamagedCheckpoint("it is cut off");
     start += static_cast<Word>(bytes) + sizeof(Word);
@@ -328,18 +341,20 @@ void CheckpointReader::find_arrays(Word start, Word file_size) {
     throw DamagedCheckpoint(start > file_size ? "it is cut off" : "it has bytes past its end");
 }
 
-void CheckpointReader::read_array(const std::string& name, int numbers_a_cell, const Sink& sink) {
+void CheckpointReader::read_array(const std::string& name, int numbers_a_cell, const Sink& sink,
+                                  const Partition* finer_grid) {
+  const Partition& own = finer_grid != nullptr ? *finer_grid : partition_;
   const std::vector<double>& shape = notes_.list(std::string(kArrayPrefix) + name);
-  if (std::ssize(shape) != 1 + numbers_a_cell)
+  if (std::ssize(shape) != 1 + numbers_a_cell || cells_of(name) != own.cells())
     throw DamagedCheckpoint(fmt::format("its {} is malformed", name));
-  Packer packer(cells_, static_cast<int>(shape[0]), std::span(shape).subspan(1));
+  Packer packer(own.cells(), static_cast<int>(shape[0]), std::span(shape).subspan(1));
   const auto read_at = [&](Index offset, std::span<char> bytes) {
     file_.seekg(static_cast<std::streamoff>(starts_.at(name)) + offset);
     read_bytes(bytes);
   };
   Word sum = 0;
   together([&] {
-    for (const Box& slab : slabs(partition_.owned(), kCellsAtOnce)) {
+    for (const Box& slab : slabs(own.owned(), kCellsAtOnce)) {
       packer.start(slab);
       packer.for_each_run(read_at);
       packer.unpack();

@@ -42,6 +42,7 @@ struct CellArray {
   int number_bytes = 8;       ///< 8 or 4 for floating point, or 2 for whole counts of `units`.
   std::vector<double> units;  ///< One for each number of a cell.
   std::function<void(const Box&, std::span<double>)> read;
+  const Partition* finer_grid = nullptr;  ///< If it lies on one of those, and not on the coarsest.
 };
 
 /// The file appears whole or not at all, and is on the disk when this returns. Each rank writes its own cells
@@ -63,12 +64,14 @@ class CheckpointReader {
 
   /// Hands over the rank's cells of an array a slab at a time. Damage shows only at the end, after `sink` has
   /// had it.
-  void read_array(const std::string& name, int numbers_a_cell, const Sink& sink);
+  void read_array(const std::string& name, int numbers_a_cell, const Sink& sink,
+                  const Partition* finer_grid = nullptr);
 
  private:
   void read_header(const std::filesystem::path& path);
   void together(const std::function<void()>& read) const;
   void read_bytes(std::span<char> bytes);
+  [[nodiscard]] Index3 cells_of(const std::string& array) const;
   void find_arrays(std::uint64_t start, std::uint64_t file_size);
 
   Partition partition_;

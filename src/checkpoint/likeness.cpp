@@ -62,24 +62,31 @@ void note_geometry(const Setup& setup, Notes& notes) {
   const Plan& plan = setup.plan;
   std::vector<LinkSums> bodies(plan.bodies.size());
   std::vector<LinkSums> openings(plan.opening_names.size());
-  const Box owned = setup.partition.owned();
-  for (const CutLink& link : setup.geometry.links) {
-    const Index3 cell = plan.flow.grid.cell(link.cell);
-    LinkSums& sums = link.opening != 0 ? openings[link.opening - 1] : bodies[link.body];
-    if (owned.contains(cell)) sums.add({1, Grid::center(cell), link.fraction});
+  std::vector<Index> solid_cells(bodies.size());
+  std::uint64_t pattern = 0;
+  for (const auto& [flow, partition, shapes, geometry] : setup.grids) {
+    const Box owned = partition.owned();
+    const Rescaling map = rescaling_to(flow);
+    for (const CutLink& link : geometry.links) {
+      const Index3 cell = flow.grid.cell(link.cell);
+      const int opening =
+          link.opening != 0 && flow.nesting ? flow.nesting->openings[link.opening - 1] : link.opening - 1;
+      LinkSums& sums = link.opening != 0 ? openings[opening] : bodies[link.body];
+      if (owned.contains(cell)) sums.add({1, map.old_point(Grid::center(cell)), link.fraction});
+    }
+    for (std::size_t i = 0; i < bodies.size(); ++i) solid_cells[i] += geometry.bodies[i].solid_cells;
+    pattern += hash_of(geometry.solid, flow.grid, owned);
   }
   bodies = setup.comm.sum_each(bodies);
   openings = setup.comm.sum_each(openings);
   for (std::size_t i = 0; i < bodies.size(); ++i) {
-    notes.texts[kFixed + "body " + casefile::in_quotes(plan.bodies[i].name)] =
-        fmt::format("number {}, with {} solid cells and {}", i + 1, setup.geometry.bodies[i].solid_cells,
-                    bodies[i].describe(plan.units));
+    notes.texts[kFixed + "body " + casefile::in_quotes(plan.bodies[i].name)] = fmt::format(
+        "number {}, with {} solid cells and {}", i + 1, solid_cells[i], bodies[i].describe(plan.units));
   }
   for (std::size_t i = 0; i < openings.size(); ++i)
     notes.texts[kFixed + "opening " + casefile::in_quotes(plan.opening_names[i])] =
         openings[i].describe(plan.units);
-  notes.texts[kFixed + kSolidCells] =
-      fmt::format("{:016x}", setup.comm.sum(hash_of(setup.geometry.solid, plan.flow.grid, owned)));
+  notes.texts[kFixed + kSolidCells] = fmt::format("{:016x}", setup.comm.sum(pattern));
 }
 
 /// A few values of some formulas, which is all that version 1 holds of them.
@@ -143,6 +150,11 @@ void note_conditions(const Plan& plan, Notes& notes) {
   note("solver.precision", std::string(name_of(flow.scheme.precision)));
   note("solver.turbulence", fmt::format("{:.9g}", flow.scheme.smagorinsky));
   note("solver.wall_model", fmt::to_string(flow.wall_model));
+  std::string spins = "of";
+  for (const Body& body : plan.bodies)
+    spins +=
+        body.spin ? fmt::format(" {} about {};", digits(body.spin->rate), digits(body.spin->pivot)) : ";";
+  note("the spin of the bodies", spins);
   std::vector<double> roughnesses;
   std::ranges::transform(flow.faces, std::back_inserter(roughnesses), &Face::roughness);
   std::ranges::transform(plan.bodies, std::back_inserter(roughnesses), &Body::roughness);
@@ -193,6 +205,13 @@ void note_case(const Setup& setup, Notes& notes) {
   fix("the time step", fmt::format("{:.9g} s", plan.units.time));
   fix("solver.lattice", std::string(name_of(plan.flow.scheme.lattice)));
   fix("solver.collision", std::string(name_of(plan.flow.scheme.collision)));
+  for (std::size_t i = 1; i < setup.nests.size(); ++i) {
+    const auto& [level, parent, box] = setup.nests[i];
+    fix(fmt::format("refined grid {}", i),
+        fmt::format("of level {}, from cell ({}) to ({})", level,
+                    fmt::join(std::span(box.begin).first(grid.dimensions), ", "),
+                    fmt::join(std::span(box.end).first(grid.dimensions), ", ")));
+  }
   note_geometry(setup, notes);
   note_conditions(plan, notes);
   note_figures(plan, notes);

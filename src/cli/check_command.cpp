@@ -6,6 +6,7 @@
 #include "cli/out_file.hpp"
 #include "cli/ranks.hpp"
 #include "cli/rtl_arguments.hpp"
+#include "io/separators.hpp"
 #include "perf/roofline/local.hpp"
 #include "results/overview.hpp"
 #include "setup/wording.hpp"
@@ -20,11 +21,23 @@ std::string describe(const Overview::BodySize& body, int dimensions) {
 }
 
 std::string describe_fluid(const Overview& run) {
-  Index cells = Box{{}, run.cells}.size();
-  for (const auto& body : run.bodies) cells -= body.solid_cells;
-  return fmt::format("volume {:.5g} m^{} ({} cells)",
-                     static_cast<double>(cells) * std::pow(run.cell_size, run.dimensions), run.dimensions,
-                     cells);
+  const double cell = std::pow(run.cell_size, run.dimensions);
+  double volume = static_cast<double>(Box{{}, run.cells}.size()) * cell;
+  for (const auto& body : run.bodies) volume -= body.volume;
+  return fmt::format("volume {:.5g} m^{}{}", volume, run.dimensions,
+                     run.levels.size() > 1 ? "" : fmt::format(" ({:.0f} cells)", volume / cell));
+}
+
+std::string describe_levels(const Overview& run) {
+  std::string text;
+  for (std::size_t level = 0; run.levels.size() > 1 && level < run.levels.size(); ++level) {
+    const auto& [size, bytes, share] = run.levels[level];
+    text +=
+        entry(fmt::format("Level {}", level),
+              fmt::format("{} cells of {:g} m; {}; about {:.0f}% of the time", with_separators(size.cells),
+                          size.cell_size, describe_bytes(bytes), 100 * share));
+  }
+  return text;
 }
 
 std::string describe_steps(const Overview& run) {
@@ -50,7 +63,7 @@ std::string describe_choices(const Overview& run) {
 std::string describe(const Overview& run, bool is_probed) {
   std::string text =
       entry("Grid", fmt::format("{} of {:g} m", describe_grid(run.cells, run.dimensions), run.cell_size)) +
-      entry("Time step", describe_steps(run)) +
+      describe_levels(run) + entry("Time step", describe_steps(run)) +
       entry("Reynolds number", fmt::format("{:.6g}", run.reynolds)) +
       entry("Mach number",
             fmt::format("{:.3g} on the lattice ({:.3g} cells a step)", run.mach, run.lattice_velocity)) +
@@ -98,7 +111,7 @@ class CheckCommand : public ParallelCommand {
     std::vector<std::string> schedule;
     const auto step_seconds = [&](const Backend& backend, const Flow& flow) {
       step = perf::estimate_step(backend, flow);
-      if (verbose_) schedule = describe_schedule(backend, flow);
+      if (verbose_ && schedule.empty()) schedule = describe_schedule(backend, flow);
       return step.seconds;
     };
     const auto preview = preview_path();

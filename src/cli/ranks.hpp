@@ -15,7 +15,7 @@ namespace eddyline::cli {
 inline Communicator* comm_for(const Case& flow_case, mpi::World& world) {
   require_same_case(world.everyone(), flow_case.plan());
   const int started = world.everyone().size();
-  const int usable = usable_ranks(flow_case.plan().flow.grid, started);
+  const int usable = usable_ranks(flow_case.plan().flow, flow_case.plan().nests(), started);
   if (usable < started)
     note(fmt::format("warning: the grid is too small to cut into {} blocks, so {} ranks run it.", started,
                      usable));

@@ -32,6 +32,9 @@ class Device {
   /// The bytes of the widest real that its loops compute with.
   [[nodiscard]] virtual int widest_real() const { return sizeof(double); }
 
+  /// Whether neighbouring items of a loop run in step, and so read fastest from neighbouring addresses.
+  [[nodiscard]] virtual bool runs_items_in_step() const { return true; }
+
   /// An array of zero bytes. Throws MachineError.
   template <class T = char>
   T* allocate(Index count) {

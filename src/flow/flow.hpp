@@ -3,10 +3,11 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "expression/expression.hpp"
-#include "grid/grid.hpp"
+#include "grid/boxes.hpp"
 #include "parallel/partition.hpp"
 #include "physics/scheme.hpp"
 
@@ -56,7 +57,8 @@ struct Tuning {
   bool stages_halo = false;      ///< A GPU's halo goes through the host even where it need not.
 };
 
-/// A `cut` is a face between subdomains. What streams in there invalidates only ghost cells.
+/// A `cut` is a face between subdomains or between levels. What streams in there invalidates only ghost
+/// cells.
 enum class FaceKind : std::uint8_t { periodic, slip, wall, velocity, pressure, outflow, cut };
 
 /// Whether a face follows rule 3 of docs/method.md.
@@ -102,7 +104,20 @@ struct Opening {
   [[nodiscard]] double off_axis(const Vec3& point) const { return norm(cross(point - center, normal)); }
 };
 
+struct Flow;
 struct Whole;
+
+/// Where one grid of a refined flow lies among the others. Its boxes are in that grid's own numbering.
+struct Nesting {
+  int level = 0;
+  std::shared_ptr<const Flow> domain;  ///< The whole flow, as it would be on this level's cells alone.
+  Index3 corner{};                     ///< The grid's first cell in that.
+  Box interior;                        ///< Without the ghosts, which the next coarser grid fills.
+  std::vector<Box> covered{};          ///< By each of the next finer grids.
+  std::vector<Box> holes{};            ///< What lies so deep under those that it takes no steps.
+  std::vector<Box> counted{};          ///< The rest of the interior, for which no other grid answers.
+  std::vector<int> openings{};         ///< The number that each of its openings has in the whole flow.
+};
 
 /// A flow problem in lattice units, bodies apart. docs/method.md says what each part means.
 struct Flow {
@@ -120,6 +135,7 @@ struct Flow {
   Index ramp_steps = 0;                  ///< Face and opening values rise from rest over this many steps.
   bool average_fields = false;           ///< Whether the solver keeps running statistics of each cell.
   std::shared_ptr<const Whole> whole{};  ///< If the grid is a subdomain. Formulas and openings use this.
+  std::optional<Nesting> nesting{};      ///< If it is one of the grids of a refined flow.
 };
 
 /// Sets of faces have a bit for each.
@@ -134,6 +150,16 @@ inline unsigned faces_of_kind(const Flow& flow, unsigned faces, FaceKind kind) {
   return result & faces;
 }
 
+/// Whether no fluid can enter or leave the domain.
+inline bool is_sealed_off(const Flow& flow) {
+  for (int number = 0; const Face& face : flow.faces) {
+    const bool is_inlet = face.kind == FaceKind::velocity && face.velocity[number / 2].constant() != 0;
+    if (is_inlet || holds_pressure(face.kind)) return false;
+    ++number;
+  }
+  return flow.openings.empty();
+}
+
 /// The flow that a subdomain is part of.
 struct Whole {
   Flow flow;
@@ -141,6 +167,27 @@ struct Whole {
 };
 
 inline const Flow& whole_of(const Flow& flow) { return flow.whole ? flow.whole->flow : flow; }
+/// All of the domain, in the units of this grid.
+inline const Flow& domain_of(const Flow& flow) {
+  return flow.nesting ? *flow.nesting->domain : whole_of(flow);
+}
+
+/// Of a whole grid: the cells that sums take in.
+inline std::vector<Box> counted_boxes(const Flow& flow) {
+  return flow.nesting ? flow.nesting->counted : std::vector{whole_of(flow).grid.box()};
+}
+
+/// Those of them that a subdomain owns, in its own numbering.
+inline std::vector<Box> own_counted_boxes(const Flow& flow) {
+  const Subdomain subdomain = flow.grid.placement();
+  std::vector<Box> own;
+  for (const Box& box : counted_boxes(flow)) {
+    const Box part = overlap(shifted(box, negated(subdomain.first)), subdomain.owned);
+    if (part.size() > 0) own.push_back(part);
+  }
+  return own;
+}
+
 inline Communicator& comm_of(const Flow& flow) { return flow.whole ? flow.whole->partition.comm() : solo(); }
 
 }  // namespace eddyline

@@ -43,8 +43,13 @@ bool is_inlet(const Face& face, int number) {
 }
 
 /// Whether something keeps the fluid in a sealed part moving, though the domain has a way out.
-bool is_stirred(const Flow& flow, unsigned faces) {
-  return norm(flow.acceleration) > 0 || (faces & faces_where(flow, slides)) != 0;
+bool is_stirred(const Flow& flow, const Geometry& geometry, unsigned faces) {
+  return norm(flow.acceleration) > 0 || has_spin(geometry) || (faces & faces_where(flow, slides)) != 0;
+}
+
+/// Whether all fluid that moves has a way out.
+bool is_vented_and_still(const Flow& flow, const Geometry& geometry) {
+  return faces_where(flow, is_vent) != 0 && !is_stirred(flow, geometry, kAllFaces);
 }
 
 std::vector<Part> own_parts(const Grid& grid, const Pores& pores, std::span<const Index> wall_cells) {
@@ -85,13 +90,14 @@ class Parts {
 };
 
 /// Their names, from the largest.
-std::vector<Index> choose_chambers(const Flow& flow, const std::map<Index, Part>& parts) {
+std::vector<Index> choose_chambers(const Flow& flow, const Geometry& geometry,
+                                   const std::map<Index, Part>& parts) {
   const unsigned vents = faces_where(flow, is_vent);
   const unsigned open = vents | faces_where(flow, is_inlet);
   std::vector<Index> names;
   for (const auto& [name, part] : parts) {
     if ((part.faces & open) == 0 && part.size.cells >= kLeastCells && part.size.wall_cells > 0 &&
-        (vents == 0 || is_stirred(flow, part.faces)))
+        (vents == 0 || is_stirred(flow, geometry, part.faces)))
       names.push_back(name);
   }
   std::ranges::sort(names, {}, [&](Index name) {
@@ -104,17 +110,17 @@ std::vector<Index> choose_chambers(const Flow& flow, const std::map<Index, Part>
 }  // namespace
 
 // The flow rates of openings must balance, and the wall model decides for itself what mass its links pass.
+// One grid of a refined flow cannot see which parts are sealed.
 Chambers::Chambers(const Flow& flow, const Geometry& geometry)
-    : is_local_everywhere_(!flow.openings.empty() || flow.wall_model) {
+    : is_local_everywhere_(!domain_of(flow).openings.empty() || flow.wall_model ||
+                           (flow.nesting && !is_vented_and_still(domain_of(flow), geometry))) {
   if (is_local_everywhere_) return;
-  const Flow& whole = whole_of(flow);
   for (const CutLink& link : geometry.links) {
     if (wall_cells_.empty() || wall_cells_.back().cell != link.cell) wall_cells_.push_back({link.cell});
     wall_cells_.back().is_half_way &= link.fraction == 0.5F;
   }
   const bool leaks = !std::ranges::all_of(wall_cells_, &WallCell::is_half_way);
-  if ((faces_where(whole, is_vent) != 0 && !is_stirred(whole, kAllFaces)) || !comm_of(flow).any(leaks))
-    return;
+  if (is_vented_and_still(domain_of(flow), geometry) || !comm_of(flow).any(leaks)) return;
   place_wall_cells(flow, geometry);
 }
 
@@ -134,7 +140,7 @@ void Chambers::place_wall_cells(const Flow& flow, const Geometry& geometry) {
   const Pores pores(whole, whole_of(geometry), partition);
   const std::vector<PoreLink> links = pores.links();
   Parts parts(comm.join(own_parts(grid, pores, own)), links);
-  const std::vector<Index> names = choose_chambers(whole, parts.all);
+  const std::vector<Index> names = choose_chambers(whole, geometry, parts.all);
   for (const Index name : names) chambers_.push_back(parts.all[name].size);
   const unsigned vents = faces_where(whole, is_vent);
   const auto place_of = [&](Index cell) {

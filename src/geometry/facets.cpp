@@ -119,8 +119,9 @@ Polygon section(const std::array<Vec3, 3>& corners, bool plane_is_below) {
   return segment;
 }
 
-std::vector<Facet> smooth_facets(const Grid& grid, const Body& body, const Mesh* own_part) {
-  Cuboid domain{{}, to_point(grid.cells)};
+std::vector<Facet> smooth_facets(const Grid& grid, const Body& body, const Mesh* own_part,
+                                 const Box& within) {
+  Cuboid domain{to_point(within.begin), to_point(within.end)};
   if (grid.dimensions == 2) domain.min[2] = domain.max[2] = 0.5;
   const Mesh mesh = own_part != nullptr ? *own_part : tessellate(body, domain);
   const bool rises_above_plane = (own_part != nullptr ? bounds(body.shape) : bounds(mesh)).max[2] > 0.5;
@@ -136,11 +137,14 @@ std::vector<Facet> smooth_facets(const Grid& grid, const Body& body, const Mesh*
   return cutter.take();
 }
 
-std::vector<Facet> walled_faces(const Grid& grid, const Geometry& geometry, std::size_t body) {
+std::vector<Facet> walled_faces(const Grid& grid, const Geometry& geometry, std::size_t body,
+                                const Box& within) {
   std::vector<Facet> facets;
   for (const CutLink& link : geometry.links) {
     const auto c = direction_vector(link.direction);
-    if (link.body != body || link.opening != 0 || std::ranges::count(c, 0) != 2) continue;
+    if (link.body != body || link.opening != 0 || std::ranges::count(c, 0) != 2 ||
+        !within.contains(grid.cell(link.cell)))
+      continue;
     const Vec3 normal(-c[0], -c[1], -c[2]);
     const Vec3 middle = Grid::center(grid.cell(link.cell)) - normal / 2;
     const Vec3 u = (grid.dimensions == 2 ? Vec3(-c[1], c[0], 0) : Vec3(c[2], c[0], c[1])) / 2;
@@ -158,11 +162,11 @@ std::vector<Facet> walled_faces(const Grid& grid, const Geometry& geometry, std:
 }  // namespace
 
 std::vector<Facet> facets_of(const Grid& grid, const Geometry& geometry, std::span<const Body> bodies,
-                             std::size_t body) {
+                             std::size_t body, const Box& within) {
   const Mesh* own_part = bodies[body].triangle_groups ? &geometry.group_surfaces[body] : nullptr;
-  std::vector<Facet> facets = smooth_facets(grid, bodies[body], own_part);
+  std::vector<Facet> facets = smooth_facets(grid, bodies[body], own_part, within);
   // A flat drawing in the plane of a 2D case has no walls of its own either.
-  if (facets.empty()) facets = walled_faces(grid, geometry, body);
+  if (facets.empty()) facets = walled_faces(grid, geometry, body, within);
   for (Facet& facet : facets) facet.roughness = bodies[body].roughness;
   return facets;
 }

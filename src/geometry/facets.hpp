@@ -20,12 +20,13 @@ struct Facet {
   }
 };
 
-/// The part of a body's surface that is inside the domain, in pieces small enough to carry one value each.
+/// The part of a body's surface that is in a box of the grid's cells, in pieces small enough to carry one
+/// value each.
 ///
 /// A mesh gives its own triangles, repaired as for the grid, and cut along cells' faces if they span more
 /// than two cells. An open surface gives both its sides. Voxels give the faces of the cells that they wall.
 std::vector<Facet> facets_of(const Grid& grid, const Geometry& geometry, std::span<const Body> bodies,
-                             std::size_t body);
+                             std::size_t body, const Box& within);
 
 /// Corners, numbered so that facets share those that they have in common.
 struct WeldedFacets {

@@ -11,6 +11,14 @@
 
 namespace eddyline {
 
+/// How a body's surface turns in place. The flow's ramp multiplies it.
+struct Spin {
+  Vec3 pivot;
+  Vec3 rate;  ///< The angular velocity, in radians a step.
+
+  [[nodiscard]] Vec3 velocity_at(const Vec3& point) const { return cross(rate, point - pivot); }
+};
+
 /// A body in lattice coordinates. A 2D grid sees its section at z = 1/2.
 struct Body {
   std::string name;
@@ -23,6 +31,7 @@ struct Body {
   std::shared_ptr<const std::vector<std::uint16_t>> triangle_groups{};
   std::uint16_t group = 0;  ///< Its index in that run.
   double roughness = 0;     ///< The height of the equivalent sand grains.
+  std::optional<Spin> spin{};
 
   [[nodiscard]] bool is_voxels() const {
     return std::holds_alternative<std::shared_ptr<const Voxels>>(shape);
@@ -41,8 +50,9 @@ struct CutLink {
 /// A body as the grid sees it.
 struct PlacedBody {
   Vec3 moment_center;
-  Index solid_cells = 0;  ///< A cell inside several bodies counts for the first.
-  double roughness = 0;   ///< As in Body.
+  Index solid_cells = 0;       ///< A cell inside several bodies counts for the first.
+  double roughness = 0;        ///< As in Body.
+  std::optional<Spin> spin{};  ///< Likewise. Its pivot is in the whole grid, also for a subdomain.
 };
 
 /// Bodies on a grid.
@@ -75,6 +85,10 @@ struct Geometry {
   }
 };
 
+inline bool has_spin(const Geometry& geometry) {
+  return std::ranges::any_of(geometry.bodies, [](const PlacedBody& body) { return body.spin.has_value(); });
+}
+
 inline const Geometry& whole_of(const Geometry& geometry) {
   return geometry.whole != nullptr ? *geometry.whole : geometry;
 }
@@ -97,5 +111,18 @@ Geometry voxelize(const Grid& grid, std::span<const Body> bodies, const SurfaceO
 /// The same as a collective call. Each rank finds what lies within `margin` cells of its own.
 Geometry voxelize(const Grid& grid, std::span<const Body> bodies, const SurfaceOptions& options,
                   const Partition& partition, Index margin);
+
+/// One grid of a flow, with all that a rank knows of it.
+struct PlacedGrid {
+  Flow flow;
+  Partition partition;
+  std::vector<Body> bodies{};  ///< In its own lattice.
+  Geometry geometry{};
+};
+
+/// The same for all the grids of a flow, the coarsest first. It fills in their bodies and geometry. A hole
+/// under a finer grid is solid and has no links, and a body's solid cells are those that the grid counts.
+void voxelize(std::span<PlacedGrid> grids, std::span<const Body> bodies, const SurfaceOptions& options,
+              Index margin);
 
 }  // namespace eddyline

@@ -11,12 +11,6 @@ namespace {
 /// The cosine between the normals of a wedge of 45 degrees.
 constexpr double kBluntestWedge = -0.7;
 
-std::optional<std::size_t> patch_at(std::span<const WallPatch> patches, Index cell) {
-  const auto found = std::ranges::lower_bound(patches, cell, {}, &WallPatch::cell);
-  if (found == patches.end() || found->cell != cell) return std::nullopt;
-  return found - patches.begin();
-}
-
 /// The cells that uncut links lead to, and the cell itself.
 std::vector<Index> surroundings(const WallHits& hits, Index cell) {
   std::vector<Index> cells{cell};

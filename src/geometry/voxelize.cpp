@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "eddyline/error.hpp"
-#include "geometry/geometry.hpp"
+#include "geometry/nests.hpp"
 #include "geometry/surface/cut_links.hpp"
 #include "geometry/surface/ducts.hpp"
 #include "geometry/surface/openings.hpp"
@@ -12,6 +12,7 @@
 #include "geometry/surface/review.hpp"
 #include "geometry/tessellate.hpp"
 #include "geometry/voxels.hpp"
+#include "grid/slabs.hpp"
 
 namespace eddyline {
 namespace {
@@ -24,8 +25,9 @@ constexpr std::size_t kMaxBodies = UINT16_MAX;
 
 PlacedSurface place(const Grid& grid, const Body& body) {
   if (body.group > 0) return {nullptr, {}, false, body.group};
+  if (is_left_out(body)) return {nullptr, {}};
   const Cuboid box = bounds(body.shape);
-  check_placement(grid, body, box);
+  check_reach(grid, body, box);
   const auto surface_of = [&]<class Kind>(const Kind& shape) -> std::unique_ptr<Surface> {
     if constexpr (std::is_same_v<Kind, SharedVoxels>) {
       return nullptr;
@@ -103,11 +105,14 @@ std::vector<SolidRun> runs_of(const Body& body, const PlacedSurface& placed, con
   return runs;
 }
 
-/// As claim(), but counts only the cells of a box.
-Index claim_for(const Box& box, SolidMask& solid, const SolidRun& run) {
-  const Box part = overlap(box, {{run.x.begin, run.y, run.z}, {run.x.end, run.y + 1, run.z + 1}});
-  const Index claimed = part.size() > 0 ? claim(solid, {run.y, run.z, {part.begin[0], part.end[0]}}) : 0;
-  if (part.size() < run.x.end - run.x.begin) claim(solid, run);
+/// As claim(), but counts only the cells of some boxes.
+Index claim_for(std::span<const Box> boxes, SolidMask& solid, const SolidRun& run) {
+  Index claimed = 0;
+  for (const Box& box : boxes) {
+    const Box part = overlap(box, {{run.x.begin, run.y, run.z}, {run.x.end, run.y + 1, run.z + 1}});
+    if (part.size() > 0) claimed += claim(solid, {run.y, run.z, {part.begin[0], part.end[0]}});
+  }
+  if (claimed < run.x.end - run.x.begin) claim(solid, run);
   return claimed;
 }
 
@@ -124,7 +129,7 @@ Solids fill(const Grid& grid, std::span<const Body> bodies, std::span<const Plac
         is_duct ? std::exchange(ducts.outside, {}) : runs_of(bodies[i], surfaces[i], scope.filled);
     for (const SolidRun& run : runs) {
       const std::size_t owner = i + run.group;
-      counts[owner] += claim_for(scope.owned, geometry.solid, run);
+      counts[owner] += claim_for(scope.counted, geometry.solid, run);
       if (owner + 1 == bodies.size()) continue;
       solids.owners[solids.owners.row(run.y, run.z)].push_back({run.x, static_cast<std::uint16_t>(owner)});
     }
@@ -134,12 +139,9 @@ Solids fill(const Grid& grid, std::span<const Body> bodies, std::span<const Plac
     }
   }
   solids.has_cells = scope.comm.sum_each(solids.has_cells);
-  Index fluid_cells = grid.size();
   for (std::size_t i = 0; const Index count : scope.comm.sum_each(counts)) {
     const Body& body = bodies[i++];
-    geometry.bodies.push_back({body.moment_center, count, body.roughness});
-    fluid_cells -= count;
-    if (fluid_cells == 0) fail_placement(grid, body, "leaves no fluid in the domain");
+    geometry.bodies.push_back({body.moment_center, count, body.roughness, body.spin});
   }
   return solids;
 }
@@ -155,6 +157,103 @@ std::vector<Mesh> group_surfaces(std::span<const Body> bodies, std::span<const P
   return all;
 }
 
+void make_holes(const Grid& grid, const std::vector<Box>& holes, const Scope& scope, Geometry& geometry) {
+  for (const Box& hole : holes) {
+    for (Index row = 0; hole.size() > 0 && row < row_count(hole); ++row) {
+      const auto [x, y, z] = row_start(hole, row);
+      if (scope.filled.row(y, z) >= 0) claim(geometry.solid, {y, z, {x, hole.end[0]}});
+    }
+  }
+  if (!holes.empty())
+    std::erase_if(geometry.links,
+                  [&](const CutLink& link) { return any_contains(holes, grid.cell(link.cell)); });
+}
+
+/// Places the bodies on one grid after another, and then judges them by all of those.
+class Voxelizer {
+ public:
+  Voxelizer(const Grid& coarsest, std::span<const Body> bodies, int finest_level)
+      : coarsest_(coarsest), bodies_(bodies), found_(bodies.size()) {
+    if (bodies.size() > kMaxBodies) {
+      throw InputError(fmt::format("there are {} bodies, and the limit is {}. Join some into one mesh.",
+                                   bodies.size(), kMaxBodies));
+    }
+    for (const Body& body : bodies) {
+      if (body.group == 0)
+        check_placement(coarsest, body, bounds(body.shape), std::ldexp(1.0, -finest_level));
+    }
+  }
+
+  /// `volume` is that of its cells, in the coarsest.
+  Geometry place_on(const Grid& grid, std::span<const Body> bodies, const SurfaceOptions& options,
+                    const Scope& scope, const std::vector<Box>& holes, double volume) {
+    Geometry geometry;
+    geometry.solid = SolidMask(grid.cells, scope.filled);
+    geometry.known = scope.linked.boxes();
+    if (!bodies.empty() || !options.openings.empty()) {
+      std::vector<PlacedSurface> surfaces;
+      surfaces.reserve(bodies.size());
+      for (const Body& body : bodies) surfaces.push_back(place(grid, body));
+      const Solids solids = fill(grid, bodies, surfaces, scope, geometry);
+      note_cells(solids, geometry, volume);
+      geometry.links = find_cut_links(grid, surfaces, geometry.solid, solids.owners, options, scope);
+      geometry.group_surfaces = group_surfaces(bodies, surfaces);
+    }
+    make_holes(grid, holes, scope, geometry);
+    for (const CutLink& link : geometry.links) {
+      if (link.opening == 0) found_[link.body].links = 1;
+    }
+    return geometry;
+  }
+
+  void review(Communicator& comm, std::vector<std::string>& warnings) const {
+    review_bodies(coarsest_, bodies_, comm.sum_each(found_), warnings);
+  }
+
+ private:
+  void note_cells(const Solids& solids, const Geometry& geometry, double volume) {
+    for (std::size_t i = 0; i < found_.size(); ++i) {
+      found_[i].add({solids.has_cells[i], 0, geometry.bodies[i].solid_cells > 0 ? 1 : 0});
+      solid_volume_ += volume * static_cast<double>(geometry.bodies[i].solid_cells);
+      if (solid_volume_ == coarsest_.volume())
+        fail_placement(coarsest_, bodies_[i], "leaves no fluid in the domain");
+    }
+  }
+
+  const Grid& coarsest_;
+  std::span<const Body> bodies_;
+  std::vector<Findings> found_;
+  double solid_volume_ = 0;
+};
+
+void finish(const Grid& grid, std::span<const Body> bodies, const SurfaceOptions& options, const Scope& scope,
+            Geometry& geometry) {
+  review_seams(grid, bodies, scope, geometry);
+  if (!options.openings.empty()) review_openings(grid, options, scope, geometry);
+  review_faces(grid, options, scope, geometry);
+  if (options.staircase) {
+    for (CutLink& link : geometry.links) link.fraction = 0.5F;
+  }
+}
+
+/// `names` holds those of its openings.
+SurfaceOptions options_for(const Flow& flow, SurfaceOptions options, std::vector<std::string>& names) {
+  if (!flow.nesting) return options;
+  for (const int number : flow.nesting->openings) names.push_back(options.opening_names[number]);
+  options.openings = flow.openings;
+  options.opening_names = names;
+  options.missing_faces &= ~faces_of_kind(flow, kAllFaces, FaceKind::cut);
+  // Only a grid that has all of a face can tell that no fluid reaches it.
+  for (int face = 0; face < kFaces; ++face) {
+    const auto covers = [&](const Box& box) {
+      return overlap(box, beside(flow.grid.cells, face, 1)).size() > 0;
+    };
+    if (level_of(flow) > 0 || std::ranges::any_of(flow.nesting->covered, covers))
+      options.open_faces &= ~(1U << face);
+  }
+  return options;
+}
+
 }  // namespace
 
 Geometry voxelize(const Grid& grid, std::span<const Body> bodies, const SurfaceOptions& options) {
@@ -163,30 +262,32 @@ Geometry voxelize(const Grid& grid, std::span<const Body> bodies, const SurfaceO
 
 Geometry voxelize(const Grid& grid, std::span<const Body> bodies, const SurfaceOptions& options,
                   const Partition& partition, Index margin) {
-  if (bodies.size() > kMaxBodies) {
-    throw InputError(fmt::format("there are {} bodies, and the limit is {}. Join some into one mesh.",
-                                 bodies.size(), kMaxBodies));
+  std::array grids{PlacedGrid{{}, partition}};
+  grids[0].flow.grid = grid;
+  voxelize(grids, bodies, options, margin);
+  return std::move(grids[0].geometry);
+}
+
+void voxelize(std::span<PlacedGrid> grids, std::span<const Body> bodies, const SurfaceOptions& options,
+              Index margin) {
+  const auto scope_of = [&](const PlacedGrid& grid) {
+    return Scope(grid.flow.grid, grid.partition, margin, counted_boxes(grid.flow));
+  };
+  Voxelizer voxelizer(grids.front().flow.grid, bodies, level_of(grids.back().flow));
+  for (PlacedGrid& placed : grids) {
+    const Flow& flow = placed.flow;
+    std::vector<std::string> names;
+    placed.bodies = bodies_in(flow, {bodies.begin(), bodies.end()});
+    placed.geometry = voxelizer.place_on(
+        flow.grid, placed.bodies, options_for(flow, options, names), scope_of(placed),
+        flow.nesting ? flow.nesting->holes : std::vector<Box>(), weight_of_level(flow, flow.grid.dimensions));
   }
-  const Scope scope(grid, partition, margin);
-  Geometry geometry;
-  geometry.solid = SolidMask(grid.cells, scope.filled);
-  geometry.known = scope.linked.boxes();
-  if (!bodies.empty() || !options.openings.empty()) {
-    std::vector<PlacedSurface> surfaces;
-    surfaces.reserve(bodies.size());
-    for (const Body& body : bodies) surfaces.push_back(place(grid, body));
-    const Solids solids = fill(grid, bodies, surfaces, scope, geometry);
-    geometry.links = find_cut_links(grid, surfaces, geometry.solid, solids.owners, options, scope);
-    geometry.group_surfaces = group_surfaces(bodies, surfaces);
-    review_bodies(grid, bodies, solids.has_cells, scope.comm, geometry);
-    review_seams(grid, bodies, scope, geometry);
-    review_openings(grid, options, scope, geometry);
+  voxelizer.review(grids.front().partition.comm(), grids.front().geometry.warnings);
+  for (PlacedGrid& placed : grids) {
+    std::vector<std::string> names;
+    finish(placed.flow.grid, placed.bodies, options_for(placed.flow, options, names), scope_of(placed),
+           placed.geometry);
   }
-  review_faces(grid, options, scope, geometry);
-  if (options.staircase) {
-    for (CutLink& link : geometry.links) link.fraction = 0.5F;
-  }
-  return geometry;
 }
 
 }  // namespace eddyline

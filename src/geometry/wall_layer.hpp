@@ -29,6 +29,7 @@ struct WallLayer {
     std::uint32_t node = 0;
     double weight = 0;
     Vec3 gradient;  ///< Along the wall.
+    Vec3 slope{};   ///< That times the volume whose flux no link carries.
   };
 
   /// The sum of its patches' weights times their areas, and means with those.

@@ -34,27 +34,6 @@ bool is_flat(const WallPatch& patch, std::span<const Hit> hits) {
          });
 }
 
-/// A plane at the distance d with the normal n cuts a link c where 1/q = -c . n/d, which is linear in n/d.
-std::optional<WallPatch> own_plane(std::span<const Hit> hits, int dimensions) {
-  std::array<Vec3, 3> rows{};
-  if (dimensions == 2) rows[2][2] = 1;
-  Vec3 sum;
-  for (const Hit& hit : hits) {
-    const Vec3 c = link_vector_of(hit.direction);
-    const double weight = weight_of(hit.direction, dimensions);
-    for (int axis = 0; axis < 3; ++axis) rows[axis] += weight * c[axis] * c;
-    sum += -weight / hit.fraction * c;
-  }
-  const double determinant = dot(rows[0], cross(rows[1], rows[2]));
-  if (determinant < 1e-12) return std::nullopt;  // Three links that span space give 10^-6 or more.
-  const Vec3 slope = (sum[0] * cross(rows[1], rows[2]) + sum[1] * cross(rows[2], rows[0]) +
-                      sum[2] * cross(rows[0], rows[1])) /
-                     determinant;
-  if (norm(slope) == 0) return std::nullopt;
-  const WallPatch patch{0, slope / norm(slope), {}, 1 / norm(slope)};
-  return is_flat(patch, hits) ? std::optional(patch) : std::nullopt;
-}
-
 /// The mean of the neighbours' planes, in which those that fit the cell's own hits count most. So the edge of
 /// a box stays sharp.
 std::optional<WallPatch> borrowed_plane(std::span<const Hit> hits, std::span<const WallPatch> planes) {
@@ -129,7 +108,38 @@ double bypass_of(int direction, int dimensions, const WallPatch& patch) {
 
 }  // namespace
 
-WallHits::WallHits(const Flow& flow, const Geometry& geometry) : grid_(flow.grid) {
+/// A plane at the distance d with the normal n cuts a link c where 1/q = -c . n/d, which is linear in n/d.
+std::optional<WallPatch> own_plane(std::span<const Hit> hits, int dimensions) {
+  std::array<Vec3, 3> rows{};
+  if (dimensions == 2) rows[2][2] = 1;
+  Vec3 sum;
+  for (const Hit& hit : hits) {
+    const Vec3 c = link_vector_of(hit.direction);
+    const double weight = weight_of(hit.direction, dimensions);
+    for (int axis = 0; axis < 3; ++axis) rows[axis] += weight * c[axis] * c;
+    sum += -weight / hit.fraction * c;
+  }
+  const double determinant = dot(rows[0], cross(rows[1], rows[2]));
+  if (determinant < 1e-12) return std::nullopt;  // Three links that span space give 10^-6 or more.
+  const Vec3 slope = (sum[0] * cross(rows[1], rows[2]) + sum[1] * cross(rows[2], rows[0]) +
+                      sum[2] * cross(rows[0], rows[1])) /
+                     determinant;
+  if (norm(slope) == 0) return std::nullopt;
+  const WallPatch patch{0, slope / norm(slope), {}, 1 / norm(slope)};
+  return is_flat(patch, hits) ? std::optional(patch) : std::nullopt;
+}
+
+std::optional<std::size_t> patch_at(std::span<const WallPatch> patches, Index cell) {
+  const auto found = std::ranges::lower_bound(patches, cell, {}, &WallPatch::cell);
+  if (found == patches.end() || found->cell != cell) return std::nullopt;
+  return found - patches.begin();
+}
+
+WallHits::WallHits(const Flow& flow, const Geometry& geometry) : grid_(flow.grid), valid_(grid_.box()) {
+  if (flow.nesting) {
+    valid_ = overlap(grown(flow.nesting->interior, 1, grid_.dimensions), valid_);
+    holes_ = flow.nesting->holes;
+  }
   const unsigned walls = faces_of_kind(flow, kAllFaces, FaceKind::wall);
   const unsigned inlets = faces_of_kind(flow, kAllFaces, FaceKind::velocity);
   const int first = grid_.dimensions == 3 ? 0 : 9;
@@ -153,7 +163,8 @@ WallHits::WallHits(const Flow& flow, const Geometry& geometry) : grid_(flow.grid
     const auto is_in_lattice = [&](const Hit& hit) {
       return flow.scheme.lattice != Lattice::d3q19 || norm(link_vector_of(hit.direction)) < 1.5;
     };
-    cell.may_slip = !contacts.touch(position) && std::ranges::any_of(cell.hits, is_in_lattice);
+    cell.may_slip =
+        is_valid(position) && !contacts.touch(position) && std::ranges::any_of(cell.hits, is_in_lattice);
   }
 }
 
@@ -162,12 +173,21 @@ std::optional<std::size_t> WallHits::find(Index cell) const {
   return found == entries_.end() ? std::nullopt : std::optional(found->second);
 }
 
+bool WallHits::is_at_interface(Index cell) const {
+  if (holes_.empty() && valid_.size() == grid_.size()) return false;
+  const Index3 position = grid_.cell(cell);
+  const Box round =
+      overlap(grown({position, shifted(position, {1, 1, 1})}, 1, grid_.dimensions), grid_.box());
+  return overlap(round, valid_).size() < round.size() ||
+         std::ranges::any_of(holes_, [&](const Box& hole) { return overlap(hole, round).size() > 0; });
+}
+
 std::optional<Index> WallHits::neighbour(Index cell, int direction) const {
   if (grid_.dimensions == 2 && direction_vector(direction)[2] != 0) return std::nullopt;
   const auto entry = find(cell);
   if (entry && (cells_[*entry].cut >> direction & 1U) != 0) return std::nullopt;
   const auto end = grid_.follow(grid_.cell(cell), direction);
-  if (!end || end->direction != direction) return std::nullopt;
+  if (!end || end->direction != direction || !is_valid(end->cell)) return std::nullopt;
   return grid_.index(end->cell);
 }
 
@@ -208,8 +228,9 @@ std::vector<WallPatch> find_wall_patches(const WallHits& hits) {
       const double middle = patch->distance + dot(link_vector_of(hit.direction), patch->normal) / 2;
       patch->area += area;
       patch->sliver += norm(patch->across) > 0 ? 0 : area * middle;
-      patch->bypass += bypass_of(hit.direction, dimensions, *patch);
-      patch->outer_bypass += hit.fraction >= 0.5 ? bypass_of(hit.direction, dimensions, *patch) : 0;
+      const double bypass = bypass_of(hit.direction, dimensions, *patch);
+      patch->bypass += bypass;
+      patch->outer_bypass += hit.fraction >= 0.5 ? bypass : 0;
       patch->roughness += area * hit.roughness;
     }
     patch->roughness /= patch->area;

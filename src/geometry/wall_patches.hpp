@@ -58,11 +58,21 @@ class WallHits {
   /// A cell's index in that list, if it has one.
   [[nodiscard]] std::optional<std::size_t> find(Index cell) const;
 
-  /// The cell that a link leads to, unless it is cut or meets a face that is not periodic.
+  /// Whether the wall goes on into another grid beside a cell.
+  [[nodiscard]] bool is_at_interface(Index cell) const;
+
+  /// The cell that a link leads to, unless it is cut, meets a face that is not periodic, or leaves the cells
+  /// that hold a valid flow.
   [[nodiscard]] std::optional<Index> neighbour(Index cell, int direction) const;
 
  private:
+  [[nodiscard]] bool is_valid(const Index3& cell) const {
+    return valid_.contains(cell) && !any_contains(holes_, cell);
+  }
+
   Grid grid_;
+  Box valid_;  ///< All but the outermost ghosts of a finer level.
+  std::vector<Box> holes_;
   std::vector<Cell> cells_;
   std::unordered_map<Index, std::size_t> entries_;
 };
@@ -70,5 +80,11 @@ class WallHits {
 /// In the grid's order. A cell has none if the fluid cannot slide there, as where three walls meet, or if its
 /// links show no plane, as in a gap of one cell, or if a sliding face slips there.
 std::vector<WallPatch> find_wall_patches(const WallHits& hits);
+
+/// A cell's index in such a list, if it has a patch.
+std::optional<std::size_t> patch_at(std::span<const WallPatch> patches, Index cell);
+
+/// The plane that a cell's own hits show, if they show one.
+std::optional<WallPatch> own_plane(std::span<const WallHits::Hit> hits, int dimensions);
 
 }  // namespace eddyline

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "geometry/knife_edges.hpp"
+#include "geometry/link_weights.hpp"
 
 namespace eddyline {
 namespace {
@@ -49,7 +50,8 @@ class NodeGrid {
   void add_weights(const WallPatch& patch, std::vector<WallLayer::WindowWeight>& weights) {
     for_each_corner(patch, [&](Index key, const Seed& seed) {
       const std::uint32_t node = node_at(key, seed);
-      weights.push_back({node, seed.weight, patch.along(seed.gradient)});
+      weights.push_back({node, seed.weight, patch.along(seed.gradient),
+                         patch.unlinked_volume() * patch.along(seed.gradient)});
     });
   }
 
@@ -158,8 +160,7 @@ std::size_t split_at_barriers(const WallHits& hits, WallLayer& layer) {
     for (int direction = 0; direction < kRestDirection; ++direction) {
       const auto next = hits.neighbour(layer.patches[i].cell, direction);
       if (!next || !hits.find(*next)) continue;
-      const auto other = std::ranges::lower_bound(layer.patches, *next, {}, &WallPatch::cell);
-      if (other != layer.patches.end() && other->cell == *next) join(i, other - layer.patches.begin());
+      if (const auto other = patch_at(layer.patches, *next)) join(i, *other);
     }
   }
 
@@ -169,6 +170,33 @@ std::size_t split_at_barriers(const WallHits& hits, WallLayer& layer) {
   }
   for (std::size_t k = 0; k < parents.size(); ++k) layer.weights[k].node = layer.weights[root(k)].node;
   return count;
+}
+
+/// Where a wall goes on into another grid, so does the flux of its slivers. A window that is cut short there
+/// gets the slopes that leave a uniform slip with no gain of mass, as in a whole one.
+void continue_slivers(const WallHits& hits, WallLayer& layer) {
+  std::vector<bool> is_cut_short(layer.nodes.size());
+  for (std::size_t i = 0; i < layer.patches.size(); ++i) {
+    if (!hits.is_at_interface(layer.patches[i].cell)) continue;
+    for (const WallLayer::WindowWeight& own : layer.weights_of(i)) is_cut_short[own.node] = true;
+  }
+  const auto for_each_weight = [&](const auto& visit) {
+    for (std::size_t i = 0; i < layer.patches.size(); ++i) {
+      for (std::size_t k = layer.first_weight[i]; k < layer.first_weight[i + 1]; ++k) {
+        if (is_cut_short[layer.weights[k].node]) visit(layer.patches[i], layer.weights[k]);
+      }
+    }
+  };
+  std::vector<Vec3> gains(layer.nodes.size());
+  for_each_weight([&](const WallPatch& patch, const WallLayer::WindowWeight& own) {
+    Vec3 riser;
+    for (const WallHits::Hit& hit : hits.cells()[*hits.find(patch.cell)].hits)
+      riser += -6 * weight_of(hit.direction, hits.grid().dimensions) * link_vector_of(hit.direction);
+    gains[own.node] += own.weight * patch.along(riser) - own.slope;
+  });
+  for_each_weight([&](const WallPatch& patch, WallLayer::WindowWeight& own) {
+    own.slope += own.weight * patch.area / layer.nodes[own.node].area * patch.along(gains[own.node]);
+  });
 }
 
 /// From the number of cells that each patch's nodes span, on average.
@@ -200,6 +228,7 @@ void find_windows(const WallHits& hits, WallLayer& layer) {
     layer.first_weight.push_back(layer.weights.size());
   }
   layer.nodes = describe_nodes(layer, split_at_barriers(hits, layer));
+  continue_slivers(hits, layer);
   layer.most_shares = find_most_shares(layer, hits.grid().dimensions);
   for (std::size_t i = 0; const double distance : distances_to_knife_edges(hits, layer.patches, kEdgeFade))
     layer.most_shares[i++] *= distance / kEdgeFade;

@@ -14,6 +14,16 @@ void add_remainder(Box whole, const Box& part, std::vector<Box>& boxes) {
   }
 }
 
+std::vector<Box> without(const Box& whole, const std::vector<Box>& others) {
+  std::vector<Box> left(whole.size() > 0 ? 1 : 0, whole);
+  for (const Box& other : others) {
+    std::vector<Box> parts;
+    for (const Box& box : left) add_remainder(box, overlap(box, other), parts);
+    left = std::move(parts);
+  }
+  return left;
+}
+
 Box with_halo(const Grid& grid, Box box, const Index3& halo) {
   for (int axis = 0; axis < grid.dimensions; ++axis) {
     box.begin[axis] -= halo[axis];

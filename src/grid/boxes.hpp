@@ -34,6 +34,49 @@ constexpr Box beside(const Index3& cells, int face, Index thickness) {
   return box;
 }
 
+/// The least box round two.
+constexpr Box hull(Box a, const Box& b) {
+  for (int axis = 0; axis < 3; ++axis) {
+    a.begin[axis] = std::min(a.begin[axis], b.begin[axis]);
+    a.end[axis] = std::max(a.end[axis], b.end[axis]);
+  }
+  return a;
+}
+
+/// With that many more cells on every side, whether or not the grid has them.
+constexpr Box grown(Box box, Index margin, int dimensions) {
+  for (int axis = 0; axis < dimensions; ++axis) {
+    box.begin[axis] -= margin;
+    box.end[axis] += margin;
+  }
+  return box;
+}
+
+/// The same space in cells that are so many levels finer.
+constexpr Box refined(Box box, int levels, int dimensions) {
+  for (int axis = 0; axis < dimensions; ++axis) {
+    box.begin[axis] *= Index{1} << levels;
+    box.end[axis] *= Index{1} << levels;
+  }
+  return box;
+}
+
+/// The cells so many levels coarser that hold any of it.
+constexpr Box coarsened(Box box, int levels, int dimensions) {
+  for (int axis = 0; axis < dimensions; ++axis) {
+    box.begin[axis] >>= levels;
+    box.end[axis] = ((box.end[axis] - 1) >> levels) + 1;
+  }
+  return box;
+}
+
+inline bool any_contains(const std::vector<Box>& boxes, const Index3& cell) {
+  return std::ranges::any_of(boxes, [&](const Box& box) { return box.contains(cell); });
+}
+
+/// Boxes that cover what `whole` has outside all the others.
+std::vector<Box> without(const Box& whole, const std::vector<Box>& others);
+
 /// Appends boxes that cover what `whole` has beyond `part`, which lies within it.
 void add_remainder(Box whole, const Box& part, std::vector<Box>& boxes);
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <deque>
 
 #include "grid/boxes.hpp"
@@ -27,7 +28,9 @@ std::string extent_of(const Box& points) {
 }
 
 std::string extent_of(const FieldLayout& layout) {
-  return extent_of(shifted(Box{{}, layout.points}, layout.skipped));
+  Box points = shifted(Box{{}, layout.points}, layout.skipped);
+  for (int axis = 0; axis < layout.cell_dimensions; ++axis) ++points.end[axis];
+  return extent_of(points);
 }
 
 std::string image_attributes(const FieldLayout& layout) {
@@ -39,11 +42,12 @@ std::string image_attributes(const FieldLayout& layout) {
 std::string vti_head(const FieldLayout& layout, std::span<const Index> offsets) {
   return vtk_head(
       "ImageData", image_attributes(layout), layout.time,
-      fmt::format(R"(<Piece Extent="{}">
-      <PointData{}>
-{}      </PointData>
+      fmt::format(R"(<Piece Extent="{0}">
+      <{3}{1}>
+{2}      </{3}>
     </Piece>)",
-                  extent_of(layout), active_arrays(layout.arrays), array_tags(layout.arrays, offsets)));
+                  extent_of(layout), active_arrays(layout.arrays), array_tags(layout.arrays, offsets),
+                  layout.cell_dimensions > 0 ? "CellData" : "PointData"));
 }
 
 /// The arrays that give a surface its shape: points, connectivity and offsets.
@@ -144,6 +148,29 @@ void write_pvti(const std::filesystem::path& path, const FieldLayout& whole,
   for (const auto& [points, name] : pieces)
     text += fmt::format("\n    <Piece Extent=\"{}\" Source=\"{}\"/>", extent_of(points), xml_escaped(name));
   write_file(path, vtk_xml("PImageData", image_attributes(whole), whole.time, text) + "</VTKFile>\n");
+}
+
+void write_vthb(const std::filesystem::path& path, const FieldLayout& coarsest,
+                std::span<const FieldBlock> blocks) {
+  const bool is_flat = coarsest.cell_dimensions == 2;
+  const Vec3& origin = coarsest.first_point;
+  std::string text = fmt::format(R"(<?xml version="1.0"?>
+<VTKFile type="vtkOverlappingAMR" version="1.1" byte_order="LittleEndian" header_type="UInt64">
+  <vtkOverlappingAMR origin="{} {} {}" grid_description="{}">
+)",
+                                 origin[0], origin[1], origin[2], is_flat ? "XY" : "XYZ");
+  for (int level = 0; level <= blocks.back().level; ++level) {
+    text += fmt::format("    <Block level=\"{0}\" spacing=\"{1} {1} {1}\">\n", level,
+                        std::ldexp(coarsest.spacing, -level));
+    for (int index = 0; FieldBlock block : blocks) {
+      if (block.level != level) continue;
+      if (is_flat) block.cells.end[2] = 0;
+      text += fmt::format("      <DataSet index=\"{}\" amr_box=\"{}\" file=\"{}\"/>\n", index++,
+                          extent_of(block.cells), xml_escaped(block.name));
+    }
+    text += "    </Block>\n";
+  }
+  write_file(path, text + "  </vtkOverlappingAMR>\n</VTKFile>\n");
 }
 
 void write_vtp(const std::filesystem::path& path, const SurfaceData& surface) {

@@ -18,6 +18,9 @@ struct FieldLayout {
   double time = 0;                ///< s
   std::vector<DataArray> arrays;  ///< A viewer starts with the first vector and the first scalar.
   Index3 skipped{};  ///< In a piece of a larger field, the points from `first_point` to its own first.
+  /// If not zero, each point stands for a cell of so many dimensions, and `first_point` is the first one's
+  /// corner.
+  int cell_dimensions = 0;
 
   /// Pieces of whole rows of points, in order, that each take tens of megabytes.
   [[nodiscard]] std::vector<Box> pieces() const;
@@ -38,6 +41,18 @@ struct FieldPiece {
 /// Writes the index that joins files in its own folder to one image. Throws MachineError.
 void write_pvti(const std::filesystem::path& path, const FieldLayout& whole,
                 std::span<const FieldPiece> pieces);
+
+/// A box of one level of a refined field, which another file holds as cells.
+struct FieldBlock {
+  int level = 0;
+  Box cells;  ///< Among all the domain's cells of that level.
+  std::string name;
+};
+
+/// Writes the index that joins such files in its own folder to one overlapping AMR data set. `coarsest` gives
+/// the origin and the spacing, and the blocks are in the order of their levels. Throws MachineError.
+void write_vthb(const std::filesystem::path& path, const FieldLayout& coarsest,
+                std::span<const FieldBlock> blocks);
 
 /// Triangles or line segments, with numbers on each.
 struct SurfaceData {

@@ -16,7 +16,8 @@ namespace eddyline {
 template <class ItsCodec, class Storage>
 struct StoredCells {
   using Real = typename ItsCodec::Real;
-  using Cell = physics::Array<Real, ItsCodec::kNumbers>;
+  static constexpr int kNumbers = ItsCodec::kNumbers;
+  using Cell = physics::Array<Real, kNumbers>;
 
   Storage storage;
   Layout layout;
@@ -57,6 +58,7 @@ template <class F, int D, class Storage>
 struct MomentCells : StoredCells<Codec<F, D>, Storage> {
   using Real = typename F::Real;
   using State = physics::State<Real, D, F::kOrder>;
+  static constexpr int kDimensions = D;
 
   LinkView<Real> body_links;
   int batch_width;

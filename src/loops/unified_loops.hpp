@@ -30,13 +30,24 @@ void run_slip_pass(const Loops& loops, WallPass pass, const WallModelView<Real>&
   loops.for_each_list(model.patch_count, EDDYLINE_LAMBDA(Index i) { model.apply_changes(i, cells); });
 }
 
+template <class Loops, class Cells, class Real>
+void run_gather(const Loops& loops, const TransferView<Real>& transfer, const Cells& cells) {
+  loops.for_each_item(transfer.donor_count, EDDYLINE_LAMBDA(Index i) { transfer.gather(i, cells); });
+}
+
+template <class Loops, class Cells, class Real>
+void run_fill(const Loops& loops, const TransferView<Real>& transfer, const Cells& cells, Index dither_time) {
+  loops.for_each_item(
+      transfer.receiver_count, EDDYLINE_LAMBDA(Index i) { transfer.fill(i, cells, dither_time); });
+}
+
 /// The one source of CellLoops for the CPU and CUDA, and for both engines. `Loops` is CpuLoops or CudaLoops,
 /// and `Cells` one of cells.hpp. CUDA wants the functions that hold a loop's body to be public.
 template <class Loops, class Cells>
 class UnifiedLoops : public CellLoops {
  public:
   using Real = typename Cells::Real;
-  static constexpr int kNumbers = sizeof(typename Cells::Cell) / sizeof(Real);
+  static constexpr int kNumbers = Cells::kNumbers;
 
   UnifiedLoops(const LevelContext& level, CellSource<Cells> source)
       : device_(level.device),
@@ -204,6 +215,17 @@ class UnifiedLoops : public CellLoops {
       loops_.sum(starts[body + 1] - first, add, results<LoadSum>() + body);
     }
     add_results(sums);
+  }
+
+  void gather_donors(const AnyTransfer& any) override {
+    if constexpr (requires { Cells::kDimensions; })
+      run_gather(loops_, std::get<TransferView<Real>>(any), source_.present());
+  }
+
+  void fill_receivers(const AnyTransfer& any) override {
+    if constexpr (requires { Cells::kDimensions; })
+      run_fill(loops_, std::get<TransferView<Real>>(any), source_.present(),
+               dither_time_of_transfer(clock_.time));
   }
 
   /// Calls get(where a cell's items go, the cell) for a piece, and brings them to the host.

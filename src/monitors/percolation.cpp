@@ -24,12 +24,12 @@ std::vector<PoreLink> links_to_faces(const Setup& setup, int axis, const Pores& 
     Box layer = grid.box();
     layer.begin[axis] = upper ? grid.cells[axis] - 1 : 0;
     layer.end[axis] = layer.begin[axis] + 1;
-    layer = overlap(layer, setup.partition.owned());
+    layer = overlap(layer, setup.grids[0].partition.owned());
     Index3 laps{};
     laps[axis] = upper ? 1 : 0;
     for (Index i = 0; i < layer.size(); ++i) {
       const Index3 cell = cell_in(layer, i);
-      if (!setup.geometry.solid(cell)) links.insert({pores.pore_of(cell), kOutside, laps});
+      if (!setup.grids[0].geometry.solid(cell)) links.insert({pores.pore_of(cell), kOutside, laps});
     }
   }
   return {links.begin(), links.end()};
@@ -37,7 +37,7 @@ std::vector<PoreLink> links_to_faces(const Setup& setup, int axis, const Pores& 
 
 /// Of all ranks.
 std::vector<PoreLink> graph_of(const Setup& setup, std::optional<int> axis, bool along_axes_only) {
-  const Pores pores(setup.plan.flow, setup.geometry, setup.partition, along_axes_only);
+  const Pores pores(setup.plan.flow, setup.grids[0].geometry, setup.grids[0].partition, along_axes_only);
   std::vector<PoreLink> links = pores.links();
   if (axis)
     std::ranges::copy(setup.comm.join(links_to_faces(setup, *axis, pores)), std::back_inserter(links));
@@ -81,7 +81,8 @@ bool is_sealed(const Setup& setup, std::optional<int> axis) {
   Vec3 drive;
   for (int i = 0; i < flow.grid.dimensions; ++i)
     drive[i] = axis ? (i == *axis ? 1 : 0) : flow.grid.wraps(i) ? flow.acceleration[i] : 0;
-  if (setup.plan.bodies.empty() || norm(drive) == 0) return false;
+  // No one grid of a refined flow has all of its paths.
+  if (setup.grids.size() > 1 || setup.plan.bodies.empty() || norm(drive) == 0) return false;
   return !winds(graph_of(setup, axis, std::ranges::all_of(setup.plan.bodies, has_resolved_voxels)), drive);
 }
 

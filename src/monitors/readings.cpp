@@ -35,16 +35,21 @@ std::vector<Load> hydrostatic_loads(const Setup& setup) {
     void add(const Sum& other) { load = load + other.load; }
   };
   std::vector<Sum> sums(plan.bodies.size());
-  const Box owned = setup.partition.owned();
-  for (const CutLink& link : setup.geometry.links) {
-    const Vec3 c = link_vector_of(link.direction);
-    const Index3 cell = plan.flow.grid.cell(link.cell);
-    if (link.opening != 0 || dot(c, c) != 1 || !owned.contains(cell)) continue;
-    const Vec3 point = Grid::center(cell) + link.fraction * c;
-    const Vec3 force = plan.units.hydrostatic_pressure(point) / plan.units.stress() * c;
-    Vec3 arm = point - plan.bodies[link.body].moment_center;
-    if (plan.flow.grid.dimensions == 2) arm[2] = 0;
-    sums[link.body].add({{force, cross(arm, force)}});
+  for (const PlacedGrid& grid : setup.grids) {
+    const Box owned = grid.partition.owned();
+    const std::vector<Box> counted = counted_boxes(grid.flow);
+    const double area = weight_of_level(grid.flow, plan.units.dimensions - 1);
+    for (const CutLink& link : grid.geometry.links) {
+      const Vec3 c = link_vector_of(link.direction);
+      const Index3 cell = grid.flow.grid.cell(link.cell);
+      if (link.opening != 0 || dot(c, c) != 1 || !owned.contains(cell) || !any_contains(counted, cell))
+        continue;
+      const Vec3 point = rescaling_to(grid.flow).old_point(Grid::center(cell) + link.fraction * c);
+      const Vec3 force = area * plan.units.hydrostatic_pressure(point) / plan.units.stress() * c;
+      Vec3 arm = point - plan.bodies[link.body].moment_center;
+      if (plan.flow.grid.dimensions == 2) arm[2] = 0;
+      sums[link.body].add({{force, cross(arm, force)}});
+    }
   }
   std::vector<Load> loads;
   for (const Sum& sum : setup.comm.sum_each(sums)) loads.push_back(sum.load);
@@ -64,28 +69,30 @@ struct FaceSum {
 };
 
 /// Over this rank's fluid cells beside a face. The density is extrapolated to the face from two layers.
-FaceSum sum_over_face(const Setup& setup, Solver& solver, int face) {
-  const Grid& grid = setup.plan.flow.grid;
+FaceSum sum_over_face(const PlacedGrid& placed, Solver& solver, int face) {
+  const Grid& grid = placed.flow.grid;
+  const std::vector<Box> counted = counted_boxes(placed.flow);
+  const double area = weight_of_level(placed.flow, grid.dimensions - 1);
   const int axis = face / 2;
   const Index inward = face % 2 == 0 ? 1 : -1;
   const Index outermost = face % 2 == 0 ? 0 : grid.cells[axis] - 1;
   Box layers = grid.box();
   layers.begin[axis] = std::min(outermost, outermost + inward);
   layers.end[axis] = layers.begin[axis] + 2;
-  layers = overlap(layers, setup.partition.owned());
+  layers = overlap(layers, placed.partition.owned());
   FaceSum sum;
-  if (layers.size() == 0) return sum;
+  if (layers.size() == 0 || placed.flow.faces[face].kind == FaceKind::cut) return sum;
   std::vector<CellFlow> flows(layers.size());
   solver.read(layers, flows);
   for (Index i = 0; i < layers.size(); ++i) {
     Index3 cell = cell_in(layers, i);
-    if (cell[axis] != outermost || setup.geometry.solid(cell)) continue;
+    if (cell[axis] != outermost || placed.geometry.solid(cell) || !any_contains(counted, cell)) continue;
     cell[axis] += inward;
     const double density = flows[i].excess_density;
-    const bool has_next = layers.contains(cell) && !setup.geometry.solid(cell);
+    const bool has_next = layers.contains(cell) && !placed.geometry.solid(cell);
     const double next = has_next ? flows[index_in(layers, cell)].excess_density : density;
-    sum.add({1, static_cast<double>(inward) * (1 + density) * flows[i].velocity[axis],
-             1.5 * density - 0.5 * next});
+    sum.add({area, area * static_cast<double>(inward) * (1 + density) * flows[i].velocity[axis],
+             area * (1.5 * density - 0.5 * next)});
   }
   return sum;
 }
@@ -126,8 +133,11 @@ OpeningFlow Instruments::face_flow(Solver& solver, int face, Index step) const {
   const bool is_known = given.kind == FaceKind::pressure && !given.density.depends_on_space();
   OpeningFlow flow;
   if (!is_known || path_.needs_flow_rate(face)) {
-    const FaceSum sum = setup_.comm.sum(sum_over_face(setup_, solver, face));
-    flow = {sum.flow_rate, sum.excess_density / std::max(sum.cells, 1.0)};
+    FaceSum sum;
+    for (std::size_t i = 0; i < setup_.grids.size(); ++i)
+      sum.add(sum_over_face(setup_.grids[i], solver.grid(i), face));
+    sum = setup_.comm.sum(sum);
+    flow = {sum.flow_rate, sum.cells > 0 ? sum.excess_density / sum.cells : 0};
   }
   const auto time = static_cast<double>(step);
   if (is_known)

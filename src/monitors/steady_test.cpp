@@ -22,6 +22,12 @@ struct Squares {
     sketch[hash / 2 % sketch.size()] += (static_cast<double>(hash % 2) * 2 - 1) * (now - before);
   }
 
+  void scale(double volume) {
+    of_change *= volume;
+    of_velocity *= volume;
+    for (double& bin : sketch) bin *= std::sqrt(volume);
+  }
+
   void add(const Squares& other) {
     of_change += other.of_change;
     of_velocity += other.of_velocity;
@@ -45,45 +51,52 @@ Squares compare_and_keep(std::span<const CellFlow> cells, int dimensions, std::u
 
 }  // namespace
 
-SteadyTest::SteadyTest(const Flow& flow, const Partition& partition)
-    : grid_(flow.grid),
-      dimensions_(flow.grid.dimensions),
-      owned_(partition.owned()),
-      comm_(&partition.comm()) {
-  if (flow.scheme.precision == Precision::fp64) previous_.emplace<std::vector<double>>();
-  std::visit([&](auto& numbers) { numbers.resize(dimensions_ * owned_.size()); }, previous_);
+SteadyTest::SteadyTest(std::span<const PlacedGrid> grids)
+    : grids_(grids), dimensions_(grids[0].flow.grid.dimensions) {
+  for (const PlacedGrid& grid : grids)
+    first_cells_.push_back(first_cells_.back() + grid.partition.owned().size());
+  if (grids[0].flow.scheme.precision == Precision::fp64) previous_.emplace<std::vector<double>>();
+  std::visit([&](auto& numbers) { numbers.resize(dimensions_ * first_cells_.back()); }, previous_);
 }
 
-void SteadyTest::read(const Box& box, std::span<double> velocities) const {
-  const Index first = dimensions_ * index_in(owned_, box.begin);
+Index SteadyTest::first_number(std::size_t grid, const Index3& cell) const {
+  return dimensions_ * (first_cells_[grid] + index_in(grids_[grid].partition.owned(), cell));
+}
+
+void SteadyTest::read(std::size_t grid, const Box& box, std::span<double> velocities) const {
+  const Index first = first_number(grid, box.begin);
   std::visit([&](const auto& kept) { std::copy_n(&kept[first], velocities.size(), velocities.begin()); },
              previous_);
 }
 
-void SteadyTest::write(const Box& box, std::span<const double> velocities) {
-  const Index first = dimensions_ * index_in(owned_, box.begin);
+void SteadyTest::write(std::size_t grid, const Box& box, std::span<const double> velocities) {
+  const Index first = first_number(grid, box.begin);
   std::visit([&](auto& kept) { std::ranges::copy(velocities, &kept[first]); }, previous_);
 }
 
 FieldChange SteadyTest::compare(Solver& solver, Index step) {
   Squares total;
   std::vector<CellFlow> cells;
-  for (const Box& slab : slabs(owned_)) {
-    cells.resize(slab.size());
-    solver.read(slab, cells);
-    // Rows are summed in order, so that the step at which a run stops does not depend on the threads.
-    std::vector<Squares> rows(row_count(slab));
+  for (std::size_t grid = 0; grid < grids_.size(); ++grid) {
+    const Flow& flow = grids_[grid].flow;
+    for (const Box& slab : slabs(grids_[grid].partition.owned())) {
+      cells.resize(slab.size());
+      solver.grid(grid).read(slab, cells);
+      // Rows are summed in order, so that the step at which a run stops does not depend on the threads.
+      std::vector<Squares> rows(row_count(slab));
 #pragma omp parallel for
-    for (Index row = 0; row < row_count(slab); ++row) {
-      const auto now = std::span(cells).subspan(row * slab.extent(0), slab.extent(0));
-      const Index first = dimensions_ * index_in(owned_, row_start(slab, row));
-      const auto number = static_cast<std::uint64_t>(dimensions_ * grid_.index(row_start(slab, row)));
-      rows[row] = std::visit(
-          [&](auto& kept) { return compare_and_keep(now, dimensions_, number, &kept[first]); }, previous_);
+      for (Index row = 0; row < row_count(slab); ++row) {
+        const auto now = std::span(cells).subspan(row * slab.extent(0), slab.extent(0));
+        const Index first = first_number(grid, row_start(slab, row));
+        const std::uint64_t number = (grid << 48U) + dimensions_ * flow.grid.index(row_start(slab, row));
+        rows[row] = std::visit(
+            [&](auto& kept) { return compare_and_keep(now, dimensions_, number, &kept[first]); }, previous_);
+        rows[row].scale(weight_of_level(flow, dimensions_));
+      }
+      for (const Squares& row : rows) total.add(row);
     }
-    for (const Squares& row : rows) total.add(row);
   }
-  total = comm_->sum(total);
+  total = grids_[0].partition.comm().sum(total);
   return {static_cast<double>(step), std::sqrt(total.of_change), std::sqrt(total.of_velocity), total.sketch};
 }
 

@@ -3,7 +3,7 @@
 #include <variant>
 #include <vector>
 
-#include "flow/flow.hpp"
+#include "geometry/nests.hpp"
 #include "monitors/settling.hpp"
 #include "solver/solver.hpp"
 
@@ -12,20 +12,22 @@ namespace eddyline {
 /// Measures how much the velocity field changes, against a copy on the host in the run's own precision.
 class SteadyTest {
  public:
-  SteadyTest(const Flow& flow, const Partition& partition);
+  /// The grids must outlive it.
+  explicit SteadyTest(std::span<const PlacedGrid> grids);
 
-  /// Since the last call, or since rest.
+  /// Since the last call, or since rest. Each cell counts by its volume.
   FieldChange compare(Solver& solver, Index step);
 
-  /// The velocities that the next call will compare with, for a slab of the rank's cells.
-  void read(const Box& box, std::span<double> velocities) const;
-  void write(const Box& box, std::span<const double> velocities);
+  /// The velocities that the next call will compare with, for a slab of the rank's cells of a grid.
+  void read(std::size_t grid, const Box& box, std::span<double> velocities) const;
+  void write(std::size_t grid, const Box& box, std::span<const double> velocities);
 
  private:
-  Grid grid_;
+  [[nodiscard]] Index first_number(std::size_t grid, const Index3& cell) const;
+
+  std::span<const PlacedGrid> grids_;
   int dimensions_;
-  Box owned_;
-  Communicator* comm_;
+  std::vector<Index> first_cells_{0};                               ///< Of each grid, among those kept.
   std::variant<std::vector<float>, std::vector<double>> previous_;  ///< One number a cell for each dimension.
 };
 

@@ -66,9 +66,10 @@ std::optional<std::string> Watchdog::broken_balance(Index step, const Totals& to
     return fmt::format("its mass has changed by {:+.0f}%", 100 * gained);
 
   const auto speed_of = [&](const Totals& of) { return std::sqrt(2 * of.kinetic_energy / cells); };
-  const bool walls_move = std::ranges::any_of(flow.faces, [](const Face& face) {
-    return std::ranges::any_of(face.velocity, [](const Expression& part) { return part.constant() != 0; });
-  });
+  const bool walls_move = plan_.has_spin() || std::ranges::any_of(flow.faces, [](const Face& face) {
+                            return std::ranges::any_of(
+                                face.velocity, [](const Expression& part) { return part.constant() != 0; });
+                          });
   const double explained =
       speed_of(start_) + kSoundSpeed * (start_.max_excess_density - start_.min_excess_density) +
       norm(flow.acceleration) * static_cast<double>(step - start_step_) +
@@ -99,7 +100,7 @@ void Watchdog::inspect(Index step, const Totals& totals) {
 // What is not finite spreads a cell a step and hides its origin. So the watch is close when that is likely:
 // at the start, and once the flow is fast. Otherwise it costs about a hundredth of the run.
 Index Watchdog::next_step() const {
-  const Index longest = memory_.max_speed > kSoundSpeed / 2 ? 10 : 100;
+  const Index longest = std::max((memory_.max_speed > kSoundSpeed / 2 ? 10 : 100) >> plan_.depth(), 1);
   return memory_.sound_step + std::clamp<Index>(memory_.sound_step / 2, 1, longest);
 }
 
@@ -130,7 +131,7 @@ std::string Watchdog::advice(const Totals& totals) const {
         plan_.reference.velocity);
   }
   const Flow& flow = plan_.flow;
-  const bool under_resolved = flow.velocity_scale / flow.viscosity > 10;
+  const bool under_resolved = flow.velocity_scale / std::ldexp(flow.viscosity, plan_.depth()) > 10;
   return fmt::format(
       "Check that reference.velocity is near the highest speed, and try a lower run.lattice_velocity (it is "
       "{:.2g}) or a smaller domain.cell_size{}.",

@@ -19,6 +19,7 @@ class ChamberSources {
 
   /// What the resting population of a cell with cut links gains, if those have lost this mass.
   [[nodiscard]] double given_back(Index cell, double lost) const;
+  [[nodiscard]] bool keeps_own_mass(Index cell) const { return chambers_.keeps_own_mass(cell); }
 
   /// Whether it has started, and each chamber's target, excess and rate, padded to an odd count. Any other
   /// list starts it afresh.

@@ -38,7 +38,8 @@ Arrival FaceCrossing::source() const {
     y[axis] = cell_[axis] + link_[axis];
     d[axis] = -link_[axis];
     if (crosses(axis, FaceKind::periodic)) y[axis] -= link_[axis] * flow_.grid.cells[axis];
-    if (crosses(axis, FaceKind::slip) || crosses_pressure(axis)) y[axis] = cell_[axis];
+    if (crosses(axis, FaceKind::slip) || crosses(axis, FaceKind::cut) || crosses_pressure(axis))
+      y[axis] = cell_[axis];
     if (crosses(axis, FaceKind::slip)) d[axis] = -d[axis];
   }
   return {y, direction_number(d)};

@@ -109,9 +109,11 @@ void OpeningLinks::begin_step(Index step, const Collided& collided) {
   const bool holds_a_pressure = std::ranges::count(flow_.openings, OpeningKind::pressure, &Opening::kind) > 0;
   if (!holds_a_pressure || step % 32 != 0) return;
   const bool imposes_a_flow =
-      std::ranges::any_of(flow_.openings, [](const Opening& o) { return o.kind != OpeningKind::pressure; }) ||
+      std::ranges::any_of(domain_of(flow_).openings,
+                          [](const Opening& o) { return o.kind != OpeningKind::pressure; }) ||
       std::ranges::any_of(flow_.faces, [](const Face& face) { return face.kind == FaceKind::velocity; });
-  const double lag = imposes_a_flow ? 2 * static_cast<double>(std::ranges::max(flow_.grid.cells)) : 0;
+  const double lag =
+      imposes_a_flow ? 2 * static_cast<double>(std::ranges::max(domain_of(flow_).grid.cells)) : 0;
   const std::vector<OpeningFlow> flows = measure(step, collided);
   double imposed_gain = 0;
   double pressure_area = 0;

@@ -7,7 +7,7 @@
 namespace eddyline::reference {
 
 OutgoingWaves::OutgoingWaves(const Flow& flow, const SolidMask& solid)
-    : flow_(flow), longest_side_(std::ranges::max(flow.grid.cells)) {
+    : flow_(flow), longest_side_(std::ranges::max(domain_of(flow).grid.cells)) {
   while (8 * interval_ <= longest_side_) interval_ *= 2;
   for (const auto& [face, cell] : layers()) {
     if (!solid(flow.grid.cell(cell))) records_[face][cell] = {};

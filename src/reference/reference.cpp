@@ -7,6 +7,8 @@
 #include <new>
 
 #include "geometry/face_contacts.hpp"
+#include "geometry/nests.hpp"
+#include "geometry/spin.hpp"
 #include "reference/averages.hpp"
 #include "reference/chambers.hpp"
 #include "reference/collision.hpp"
@@ -76,6 +78,10 @@ class ReferenceSolver final : public HostSolver {
 
   void advance(Index steps) override {
     wall_model_.start(step_, before_, wall_links(step_));
+    take_coupled_steps(steps, [] {});
+  }
+
+  void take_coupled_steps(Index steps, const std::function<void()>& couple) override {
     for (const Index end = step_ + steps; step_ < end; ++step_) {
       waves_.begin_step(step_, [&](Index x) { return flow_of(before_[x], flow_); });
       chambers_.begin_step(step_, [&](Index x) { return flow_of(before_[x], flow_).excess_density; });
@@ -85,10 +91,20 @@ class ReferenceSolver final : public HostSolver {
       for_each_fluid_cell([&](const Index3& cell, Index x) { before_[x] = stream_into(cell); });
       wall_model_.apply(changes, before_);
       wall_model_.relax_layer(before_);
-      for_each_fluid_cell(
-          [&](const Index3& cell, Index x) { apply_sponges(before_[x], cell, flow_, step_ + 1); });
+      if (step_ + 1 == end) couple();
+      for_each_fluid_cell([&](const Index3& cell, Index x) {
+        apply_sponges(before_[x], shifted(cell, corner_in_domain(flow_)), domain_of(flow_), step_ + 1);
+      });
       wall_model_.balance_if_due(step_ + 1, before_, wall_links(step_ + 1));
     }
+  }
+
+  void shift_density(double change) override {
+    for_each_fluid_cell([&](const Index3&, Index x) {
+      Cumulants own = cumulants_of(before_[x], flow_);
+      own.density += change;
+      before_[x] = with_cumulants(own, dimensions_);
+    });
   }
 
   void write(const Box& box, std::span<const CellState> cells) override {
@@ -107,7 +123,8 @@ class ReferenceSolver final : public HostSolver {
     Totals totals;
     totals.min_excess_density = kInfinity;
     totals.max_excess_density = totals.max_speed = -kInfinity;
-    for_each_fluid_cell([&](const Index3&, Index x) {
+    for_each_fluid_cell([&](const Index3& cell, Index x) {
+      if (!any_contains(counted_, cell)) return;
       const auto [excess_density, velocity] = flow_of(before_[x], flow_);
       totals.excess_mass += excess_density;
       totals.velocity += velocity;
@@ -233,6 +250,10 @@ class ReferenceSolver final : public HostSolver {
       } else if (cuts[c]) {
         f[opposite(c)] = wall_rule(cell, c, cuts, [&](Index y) { return after_[y]; });
         lost += after_[x][c] - f[opposite(c)];
+        const double spun =
+            -6 * weight(c, lattice_) * dot(link_vector(c), wall_velocity(cell, *cuts[c], step_));
+        f[opposite(c)] += grip(cell, c, cuts) * spun;
+        if (chambers_.keeps_own_mass(x)) kept += (1 - grip(cell, c, cuts)) * spun;
       } else if (inside) {
         const auto [cx, cy, cz] = direction_vector(c);
         f[opposite(c)] = after_[x + flow_.grid.index({cx, cy, cz})][opposite(c)];
@@ -361,12 +382,15 @@ class ReferenceSolver final : public HostSolver {
       }
       if (!cuts[c] || cuts[c]->opening != 0) continue;
       const double out = collided(flow_.grid.index(cell))[c];
-      const double back = wall_rule(cell, c, cuts, collided);
+      const double back =
+          wall_rule(cell, c, cuts, collided) - 6 * grip(cell, c, cuts) * weight(c, lattice_) *
+                                                   dot(link_vector(c), wall_velocity(cell, *cuts[c], step_));
       add_load(loads, cuts[c]->body, cell, (out + back - 2 * weight(c, lattice_)) * link_vector(c));
     }
   }
 
   void add_load(std::vector<Load>& loads, int body, const Index3& cell, const Vec3& momentum) const {
+    if (!any_contains(counted_, cell)) return;
     loads[body].force += momentum;
     loads[body].torque += cross(Grid::center(cell) - geometry_.bodies[body].moment_center, momentum);
   }
@@ -382,8 +406,8 @@ class ReferenceSolver final : public HostSolver {
       for (const int c : directions_) {
         const FaceCrossing link(flow_, cell, c);
         if (cuts[c] && cuts[c]->opening == 0) {
-          links.push_back(
-              {c, cuts[c]->body, after[c], wall_rule(cell, c, cuts, collided), grip(cell, c, cuts), {}});
+          links.push_back({c, cuts[c]->body, after[c], wall_rule(cell, c, cuts, collided),
+                           grip(cell, c, cuts), wall_velocity(cell, *cuts[c], time)});
         } else if (!cuts[c] && link.crosses(FaceKind::wall) && !link.crosses(FaceKind::velocity)) {
           const double late = face_lag(cell, c);
           const double returned =
@@ -396,7 +420,16 @@ class ReferenceSolver final : public HostSolver {
     };
   }
 
-  /// The wall model's beta.
+  /// Of a body's surface, in the step that starts at that time.
+  [[nodiscard]] Vec3 wall_velocity(const Index3& cell, const CutLink& cut, Index time) const {
+    const std::optional<Spin>& spin = geometry_.bodies[cut.body].spin;
+    if (!spin) return {};
+    const auto cuts = std::ranges::equal_range(geometry_.links, cut.cell, {}, &CutLink::cell);
+    return ramp(flow_, true, static_cast<double>(time) + 0.5) *
+           spin_velocity(*spin, Grid::center(cell), cut, cuts, dimensions_);
+  }
+
+  /// The weight of a wall's motion in a link's rule, beta.
   [[nodiscard]] double grip(const Index3& cell, int c, const Cuts& cuts) const {
     const double q = fraction(c, cuts);
     if (flow_.scheme.collision != Collision::trt) return std::min(1.0, 0.5 / q) * (1 - lag(c, cuts));
@@ -420,6 +453,7 @@ class ReferenceSolver final : public HostSolver {
   WallModel wall_model_;
   std::vector<Populations> before_;  ///< f, the state between steps.
   std::vector<Populations> after_;   ///< f*, which lasts for one step.
+  std::vector<Box> counted_ = counted_boxes(flow_);
   Index step_ = 0;
 };
 

@@ -47,6 +47,15 @@ Vec3 rotated(const Vec3& v, const Vec3& from, const Vec3& to) {
 
 Vec3 wall_velocity(std::span<const WallLink> links, Lattice lattice) {
   Vec3 velocity;
+  if (std::ranges::any_of(links,
+                          [](const WallLink& link) { return link.body && norm(link.wall_velocity) > 0; })) {
+    double total = 0;
+    for (const WallLink& link : links) {
+      if (link.body) velocity += weight(link.direction, lattice) * link.wall_velocity;
+      total += weight(link.direction, lattice);
+    }
+    return velocity / total;
+  }
   for (int axis = 0; axis < 3; ++axis) {
     double total = 0;
     for (const WallLink& link : links) {
@@ -99,6 +108,7 @@ std::vector<WallModel::Change> WallModel::changes(std::span<const Populations> f
       const double blown =
           -6 * w * held_[i].blowing * dot(c, layer_.patches[i].normal) * (1 + 3 * dot(c, u - slip));
       change.added.push_back(link.grip * (held_[i].share * slipped + blown));
+      if (link.body) change.unspun += held_[i].share * 6 * w * dot(c, link.wall_velocity);
       change.mass -= held_[i].share * 6 * w * (1 + excess_density) * dot(c, slip);
       change.loads.push_back(change.added.back() * c - w / total_weight * held_[i].momentum);
     }
@@ -116,6 +126,7 @@ void WallModel::apply(std::span<const Change> changes, std::span<Populations> f)
       own[opposite(link.direction)] += change.added[k];
       own[kRestDirection] -= change.added[k++];
     }
+    own[kRestDirection] += change.unspun;
     for (int d = 0; d < kDirections; ++d)
       own[d] += weight(d, lattice) * (held_[i].mass + 3 * dot(link_vector(d), held_[i].momentum));
   }
@@ -144,12 +155,11 @@ std::vector<WallModel::Node> WallModel::sum_windows(std::span<const Populations>
       gained += (2 * w + 3 * w * dot(c, flow_.acceleration) - link.sent - back) * c;
       riser += -6 * w * c;
     }
-    for (const auto& [number, part, gradient] : layer_.weights_of(i++)) {
+    for (const auto& [number, part, gradient, slope] : layer_.weights_of(i++)) {
       const WallLayer::Node& window = layer_.nodes[number];
       const auto in_window = [&](const Vec3& v) {
         return rotated(along(patch, v), patch.normal, window.normal);
       };
-      const Vec3 slope = patch.unlinked_volume() * gradient;
       const double carried = (1 + excess_density) * dot(slope, slip);
       Node& node = nodes[number];
       node.pressure += part * patch.area / window.area * excess_density / 3;

@@ -32,6 +32,7 @@ class WallModel {
     std::vector<WallLink> links;
     std::vector<double> added;  ///< To what comes back along each link.
     double mass = 0;            ///< That the slip would let in.
+    double unspun = 0;          ///< What the slip takes back of the mass that a spinning body brings.
     std::vector<Vec3> loads;    ///< What it gives to each link's body.
   };
 

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
-#include "grid/boxes.hpp"
+#include "sampling/composite.hpp"
 
 namespace eddyline {
+namespace {
 
+/// The points of the piece that the owner of some cells writes, which may be none. A piece ends with the
+/// first points of the next.
 Box piece_of(const StridedBox& cells, const Box& owned) {
   Box piece = cells.points_in(owned);
   for (int axis = 0; axis < 3; ++axis) {
@@ -16,28 +19,109 @@ Box piece_of(const StridedBox& cells, const Box& owned) {
   return piece;
 }
 
-FieldImage image_of(const Setup& setup, const Sampler& sampler, const StridedBox& cells, double time) {
-  const Plan& plan = setup.plan;
-  FieldLayout layout{cells.points(),
-                     plan.units.si_position(Grid::center(cells.box.begin)),
-                     plan.units.length * static_cast<double>(cells.stride),
-                     time,
-                     {}};
-  std::vector<std::string_view> names;
-  for (const auto& [name, width, quantity] : sampler.fields()) {
-    if ((name == "vorticity" && !plan.schedule.vorticity) ||
-        (name == "q_criterion" && !plan.schedule.q_criterion))
-      continue;
-    const NumberType real = quantity == Quantity::pressure ? pressure_type(plan) : real_type(plan);
-    layout.arrays.push_back({std::string(name), width, name == "solid" ? NumberType::uint8 : real});
-    names.push_back(name);
+/// The arrays of a file, and the fields that they hold.
+struct Contents {
+  Contents(const Plan& plan, const Sampler& sampler) {
+    for (const auto& [name, width, quantity] : sampler.fields()) {
+      if ((name == "vorticity" && !plan.schedule.vorticity) ||
+          (name == "q_criterion" && !plan.schedule.q_criterion))
+        continue;
+      const NumberType real = quantity == Quantity::pressure ? pressure_type(plan) : real_type(plan);
+      arrays.push_back({std::string(name), width, name == "solid" ? NumberType::uint8 : real});
+      names.push_back(name);
+    }
   }
-  const Box piece = piece_of(cells, setup.partition.owned());
-  const Resampling own = sampler.resample(names, cells.subset(piece));
-  FieldImage image{layout, layout, piece.size() > 0 ? own.read : nullptr};
-  image.layout.points = own.cells.points();
-  image.layout.skipped = piece.begin;
-  return image;
+
+  [[nodiscard]] FieldLayout at_centers(const Units& units, const StridedBox& cells, double time) const {
+    return {cells.points(), units.si_position(Grid::center(cells.box.begin)),
+            units.length * static_cast<double>(cells.stride), time, arrays};
+  }
+
+  std::vector<DataArray> arrays;
+  std::vector<std::string_view> names;
+};
+
+/// Each rank writes its piece of one image.
+FieldFiles files_of_one_grid(const Setup& setup, const Sampler& sampler, const StridedBox& cells,
+                             double time) {
+  const Contents contents(setup.plan, sampler);
+  const FieldLayout whole = contents.at_centers(setup.plan.units, cells, time);
+  const Partition& partition = setup.grids.front().partition;
+  const Resampling own = sampler.resample(contents.names, cells.subset(piece_of(cells, partition.owned())));
+  if (setup.comm.size() == 1) return {{{whole, own.read}}};
+  FieldFiles files{.images = {}, .extension = ".pvti"};
+  std::vector<FieldPiece> pieces;
+  for (int rank = 0; rank < setup.comm.size(); ++rank) {
+    const Box points = piece_of(cells, partition.owned(rank));
+    if (points.size() == 0) continue;
+    pieces.push_back({points, {}});
+    files.numbers.push_back(rank);
+    FieldImage& image =
+        files.images.emplace_back(FieldImage{whole, rank == setup.comm.rank() ? own.read : nullptr});
+    image.layout.points = shifted(points.end, negated(points.begin));
+    image.layout.skipped = points.begin;
+  }
+  files.write_index = [=](const std::filesystem::path& path, std::span<const std::string> names) mutable {
+    for (std::size_t i = 0; i < names.size(); ++i) pieces[i].name = names[i];
+    write_pvti(path, whole, pieces);
+  };
+  return files;
+}
+
+}  // namespace
+
+FieldFiles files_of_domain(const Setup& setup, const Sampler& sampler, double time) {
+  const Box domain = setup.plan.flow.grid.box();
+  if (setup.grids.size() == 1) return files_of_one_grid(setup, sampler, {domain}, time);
+  const Contents contents(setup.plan, sampler);
+  const auto layout_of = [&](const Units& units, const Box& cells) {
+    FieldLayout layout = contents.at_centers(units, {cells}, time);
+    layout.cell_dimensions = units.dimensions;
+    for (int axis = 0; axis < units.dimensions; ++axis) layout.first_point[axis] -= units.length / 2;
+    return layout;
+  };
+  const Composite composite(sampler, contents.names, 0, domain);
+  FieldFiles files{.images = {}, .extension = ".vthb"};
+  std::vector<FieldBlock> blocks;
+  for (std::size_t number = 0; const GridSampler& grid : sampler.grids()) {
+    const Flow& flow = grid.grid().flow;
+    const auto cells_of = [&](int rank) {
+      return overlap(grid.grid().partition.owned(rank), interior_of(flow));
+    };
+    const Box own_cells = cells_of(setup.comm.rank());
+    const Resampling own = composite.on(number++, {own_cells.size() > 0 ? own_cells : Box{}});
+    for (int rank = 0; rank < setup.comm.size(); ++rank) {
+      if (cells_of(rank).size() == 0) continue;
+      files.numbers.push_back(static_cast<int>(blocks.size()));
+      blocks.push_back({level_of(flow), shifted(cells_of(rank), corner_in_domain(flow)), {}});
+      files.images.push_back(
+          {layout_of(grid.units(), cells_of(rank)), rank == setup.comm.rank() ? own.read : nullptr});
+    }
+  }
+  files.write_index = [blocks, coarsest = layout_of(setup.plan.units, domain)](
+                          const std::filesystem::path& path, std::span<const std::string> names) mutable {
+    for (std::size_t i = 0; i < names.size(); ++i) blocks[i].name = names[i];
+    write_vthb(path, coarsest, blocks);
+  };
+  return files;
+}
+
+FieldFiles files_of_extract(const Setup& setup, const Sampler& sampler, const Extract& extract, double time) {
+  if (setup.grids.size() == 1) return files_of_one_grid(setup, sampler, extract.cells, time);
+  const Contents contents(setup.plan, sampler);
+  const Units units =
+      rescaled(setup.plan.units, Rescaling::to_level(extract.level, {}, setup.plan.units.dimensions));
+  const Box points{{}, extract.cells.points()};
+  const Composite composite(sampler, contents.names, extract.level, extract.cells.box);
+  auto all =
+      std::make_shared<std::vector<double>>(setup.comm.leads() ? points.size() * composite.width() : 0);
+  composite.gather(extract.cells, [&](const Box& part, std::span<const double> rows) {
+    copy_cells<double>(part, part, rows, points, *all);
+  });
+  const FieldSource source = [all, points](const Box& part, std::span<double> rows) {
+    copy_cells<double>(part, points, *all, part, rows);
+  };
+  return {{{contents.at_centers(units, extract.cells, time), setup.comm.leads() ? source : nullptr}}};
 }
 
 NumberType real_type(const Plan& plan) {

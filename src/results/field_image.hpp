@@ -7,17 +7,23 @@ namespace eddyline {
 
 /// The contents of a .vti file. Its source reads the solver, and only the cells that it needs.
 struct FieldImage {
-  FieldLayout whole;
-  FieldLayout layout;  ///< Of this rank's piece.
-  FieldSource source;  ///< Empty if it has none.
+  FieldLayout layout;
+  FieldSource source;  ///< Empty if this rank writes none.
 };
 
-/// The points of the piece that the owner of some cells writes, which may be none. A piece ends with the
-/// first points of the next.
-Box piece_of(const StridedBox& cells, const Box& owned);
+/// The files that hold some fields at one time. All ranks must make the same calls to get one. It has every
+/// field of the sampler's that the case has not turned off.
+struct FieldFiles {
+  std::vector<FieldImage> images;
+  /// If they are several, this writes the file that joins them, given their names.
+  std::function<void(const std::filesystem::path&, std::span<const std::string>)> write_index{};
+  std::vector<int> numbers{};      ///< That go in those names.
+  const char* extension = ".vti";  ///< Of that file, or of the one image.
+};
 
-/// With every field of the sampler's that the case has not turned off. All ranks must call it.
-FieldImage image_of(const Setup& setup, const Sampler& sampler, const StridedBox& cells, double time);
+/// Of the whole domain: a block for each rank's part of each grid, if it is refined.
+FieldFiles files_of_domain(const Setup& setup, const Sampler& sampler, double time);
+FieldFiles files_of_extract(const Setup& setup, const Sampler& sampler, const Extract& extract, double time);
 
 /// What a run's real numbers are written as.
 NumberType real_type(const Plan& plan);

@@ -16,6 +16,7 @@ constexpr std::string_view kPart = ".part";
 /// Gives a piece, or an index of pieces, the name that the whole would have. No stem has a dot.
 std::string as_from_one_rank(std::string name) {
   if (name.ends_with(".pvti")) return name.erase(name.size() - 4, 1);
+  if (name.ends_with(".vthb")) return name.replace(name.size() - 2, 2, "i");
   const std::size_t first = name.find(kPart);
   if (first == std::string::npos) return name;
   const std::size_t end = name.find_first_not_of("0123456789", first + kPart.size());
@@ -24,8 +25,8 @@ std::string as_from_one_rank(std::string name) {
 
 }  // namespace
 
-FieldSeries::FieldSeries(const Setup& setup, std::string stem, const StridedBox& cells)
-    : setup_(setup), stem_(std::move(stem)), cells_(cells) {}
+FieldSeries::FieldSeries(const Setup& setup, std::string stem, const Extract* extract)
+    : setup_(setup), stem_(std::move(stem)), extract_(extract) {}
 
 bool FieldSeries::owns(const std::string& name) const {
   return is_numbered_name(as_from_one_rank(name), stem_, ".vti") || name == stem_ + ".pvd" ||
@@ -44,49 +45,57 @@ void FieldSeries::resume(const ResultsFolder& folder) {
 std::function<void()> FieldSeries::capture(const Sampler& present, ResultsFolder& folder, Index step,
                                            Index& spare_bytes) {
   if (std::exchange(last_step_, step) == step) return {};
-  const FieldImage image = image_of(setup_, present, cells_, time_of(step));
+  FieldFiles files = files_at(present, step);
   const std::string number = numbered_name("", step, "");
-  files_.push_back({time_of(step), stem_ + number + extension()});
-  const auto write = [write_image = writer_for(folder, image, stem_, number),
-                      index = folder.claim(stem_ + ".pvd", setup_.comm.leads()), files = files_,
-                      leads = setup_.comm.leads()](const FieldSource& source) {
-    write_image(source);
-    if (leads) write_pvd(index, files);
+  files_.push_back({time_of(step), stem_ + number + files.extension});
+  const auto write = [write_images = writer_for(folder, files, stem_, number),
+                      index = folder.claim(stem_ + ".pvd", setup_.comm.leads()), series = files_,
+                      leads = setup_.comm.leads()](const FieldFiles& own) {
+    write_images(own);
+    if (leads) write_pvd(index, series);
   };
-  if (auto snapshot = image.source ? take_snapshot(image.layout, image.source, spare_bytes) : std::nullopt)
-    return [write, copy = std::move(*snapshot)] { write(copy); };
-  write(image.source);
+  const auto is_copied = [&](FieldImage& image) {
+    auto snapshot = image.source ? take_snapshot(image.layout, image.source, spare_bytes) : std::nullopt;
+    if (snapshot) image.source = std::move(*snapshot);
+    return snapshot || !image.source;
+  };
+  if (spare_bytes > 0 && std::ranges::all_of(files.images, is_copied))
+    return [write, copy = std::move(files)] { write(copy); };
+  write(files);
   return {};
 }
 
 void FieldSeries::write_mean(const Sampler& mean, ResultsFolder& folder, Index step) const {
-  const FieldImage image = image_of(setup_, mean, cells_, time_of(step));
-  writer_for(folder, image, "mean_" + stem_, "")(image.source);
+  const FieldFiles files = files_at(mean, step);
+  writer_for(folder, files, "mean_" + stem_, "")(files);
+}
+
+FieldFiles FieldSeries::files_at(const Sampler& sampler, Index step) const {
+  return extract_ != nullptr ? files_of_extract(setup_, sampler, *extract_, time_of(step))
+                             : files_of_domain(setup_, sampler, time_of(step));
 }
 
 bool FieldSeries::is_mean(const std::string& name) const {
   return as_from_one_rank(name) == "mean_" + stem_ + ".vti";
 }
 
-FieldSeries::Writer FieldSeries::writer_for(ResultsFolder& folder, const FieldImage& image,
+FieldSeries::Writer FieldSeries::writer_for(ResultsFolder& folder, const FieldFiles& files,
                                             const std::string& stem, const std::string& number) const {
   Communicator& comm = setup_.comm;
-  const auto path = folder.claim(stem + number + extension(), comm.leads());
-  if (comm.size() == 1) return std::bind_front(write_vti, path, image.layout);
-
-  std::vector<FieldPiece> pieces;
-  std::filesystem::path own_path;
-  for (int rank = 0; rank < comm.size(); ++rank) {
-    const Box points = piece_of(cells_, setup_.partition.owned(rank));
-    if (points.size() == 0) continue;
-    pieces.push_back({points, fmt::format("{}{}{}{}.vti", stem, kPart, rank, number)});
-    const auto claimed = folder.claim(pieces.back().name, rank == comm.rank());
-    if (rank == comm.rank()) own_path = claimed;
+  const auto path = folder.claim(stem + number + files.extension, comm.leads());
+  std::vector<std::string> names;
+  std::vector<std::filesystem::path> paths(files.write_index ? 0 : 1, path);
+  for (std::size_t i = 0; i < files.numbers.size(); ++i) {
+    names.push_back(fmt::format("{}{}{}{}.vti", stem, kPart, files.numbers[i], number));
+    paths.push_back(folder.claim(names.back(), files.images[i].source != nullptr));
   }
   comm.meet();  // The first rank has found nothing in the way.
-  return [=, whole = image.whole, layout = image.layout, leads = comm.leads()](const FieldSource& source) {
-    if (source) write_vti(own_path, layout, source);
-    if (leads) write_pvti(path, whole, pieces);
+  return [=, leads = comm.leads()](const FieldFiles& own) {
+    for (std::size_t i = 0; const auto& [layout, source] : own.images) {
+      if (source) write_vti(paths[i], layout, source);
+      ++i;
+    }
+    if (leads && own.write_index) own.write_index(path, names);
   };
 }
 
@@ -94,7 +103,9 @@ std::vector<TimedFile> files_of_series(const ResultsFolder& folder, const std::s
                                        double time_step) {
   std::vector<TimedFile> files;
   for (const std::string& name : folder.names()) {
-    const bool is_whole = is_numbered_name(name, stem, ".vti") || is_numbered_name(name, stem, ".pvti");
+    const bool is_whole =
+        std::ranges::any_of(std::array{".vti", ".pvti", ".vthb"},
+                            [&](const char* extension) { return is_numbered_name(name, stem, extension); });
     if (const auto step = is_whole ? step_in_name(name) : std::nullopt)
       files.push_back({static_cast<double>(*step) * time_step, name});
   }

@@ -12,10 +12,11 @@ namespace eddyline {
 
 /// The files of one part of the fields: STEM_STEP.vti at each time, their index STEM.pvd, and mean_STEM.vti.
 /// Several ranks write a .pvti for each .vti, with pieces such as STEM.part3_STEP.vti, and must make the same
-/// calls.
+/// calls. A refined flow has a .vthb of such pieces.
 class FieldSeries {
  public:
-  FieldSeries(const Setup& setup, std::string stem, const StridedBox& cells);
+  /// With no extract, it has the whole domain.
+  FieldSeries(const Setup& setup, std::string stem, const Extract* extract = nullptr);
 
   /// Whether the series may write a file of that name.
   [[nodiscard]] bool owns(const std::string& name) const;
@@ -34,20 +35,20 @@ class FieldSeries {
   void write_mean(const Sampler& mean, ResultsFolder& folder, Index step) const;
 
  private:
-  using Writer = std::function<void(const FieldSource&)>;
+  using Writer = std::function<void(const FieldFiles&)>;
 
-  /// Claims an image's files.
-  Writer writer_for(ResultsFolder& folder, const FieldImage& image, const std::string& stem,
+  [[nodiscard]] FieldFiles files_at(const Sampler& sampler, Index step) const;
+  /// Claims the files.
+  Writer writer_for(ResultsFolder& folder, const FieldFiles& files, const std::string& stem,
                     const std::string& number) const;
   [[nodiscard]] bool is_mean(const std::string& name) const;
-  [[nodiscard]] const char* extension() const { return setup_.comm.size() > 1 ? ".pvti" : ".vti"; }
   [[nodiscard]] double time_of(Index step) const {
     return static_cast<double>(step) * setup_.plan.units.time;
   }
 
   const Setup& setup_;
   std::string stem_;
-  StridedBox cells_;
+  const Extract* extract_;
   Index last_step_ = -1;
   std::vector<TimedFile> files_;
 };

@@ -54,7 +54,7 @@ void describe_flow(const Setup& setup, const Instruments& instruments, Solver& s
                    const RunMemory& memory, Summary& summary) {
   const Plan& plan = setup.plan;
   const auto cells = static_cast<double>(plan.flow.grid.size());
-  const double fluid_cells = cells - static_cast<double>(setup.geometry.solid_cells());
+  const double fluid_cells = cells - setup.solid_cells();
   const Totals totals = solver.totals();
   const Readings now = instruments.read(solver, memory.step, totals, memory.before);
   summary.per_unit_density = !plan.units.has_density;

@@ -1,10 +1,27 @@
 #include "results/overview.hpp"
 
+#include <numeric>
+
 #include "backends/memory.hpp"
 #include "results/pictures/preview.hpp"
 #include "setup/setup.hpp"
 
 namespace eddyline {
+
+std::vector<double> seconds_of_levels(const Backend& backend, std::span<const Flow> blocks,
+                                      const StepEstimator& step_seconds) {
+  // What a ghost costs in each step, with its share of the cells that go the other way, against a cell's
+  // update.
+  constexpr double kCostOfGhost = 4;
+  std::vector<double> seconds(level_of(blocks.back()) + 1);
+  for (const Flow& block : blocks) {
+    const double all = whole_of(block).grid.volume();
+    const double ghosts = all - static_cast<double>(interior_of(whole_of(block)).size());
+    const double share = (static_cast<double>(updated_cells(block)) + (1 + kCostOfGhost) * ghosts) / all;
+    seconds[level_of(block)] += std::ldexp(share * step_seconds(backend, block), level_of(block));
+  }
+  return seconds;
+}
 
 Overview survey(const Case& flow_case, std::string_view backend, Communicator& comm,
                 const StepEstimator& step_seconds, const std::optional<std::filesystem::path>& preview) {
@@ -13,8 +30,9 @@ Overview survey(const Case& flow_case, std::string_view backend, Communicator& c
   const Plan& plan = setup.plan;
   const Flow& flow = plan.flow;
   const auto steps = static_cast<double>(plan.schedule.steps);
-  const double a_step = step_seconds(setup.backend, setup.block);
-  const Budget memory = flow_budget(setup.backend, setup.block);
+  const std::vector<double> seconds = seconds_of_levels(setup.backend, setup.blocks, step_seconds);
+  const double a_step = std::accumulate(seconds.begin(), seconds.end(), 0.0);
+  const Budget memory = flow_budget(setup.backend, setup.blocks);
   Overview overview{.dimensions = flow.grid.dimensions,
                     .cells = flow.grid.cells,
                     .cell_size = plan.units.length,
@@ -36,12 +54,18 @@ Overview survey(const Case& flow_case, std::string_view backend, Communicator& c
                     .longest_seconds = steps * a_step,
                     .has_density = plan.units.has_density,
                     .choices = plan.choices,
+                    .levels = {},
                     .bodies = {},
                     .warnings = setup.warnings,
                     .preview = preview};
+  for (const LevelSize& size : setup.levels())
+    overview.levels.push_back({size, 0, seconds[overview.levels.size()] / a_step});
+  for (const Flow& block : setup.blocks)
+    overview.levels[level_of(block)].memory_bytes += flow_budget(setup.backend, block).needed;
   for (std::size_t i = 0; i < plan.bodies.size(); ++i) {
-    overview.bodies.push_back({plan.bodies[i].name, setup.body_volume(i), plan.reference.areas[i],
-                               setup.geometry.bodies[i].solid_cells});
+    overview.bodies.push_back({plan.bodies[i].name, setup.body_volume(i), plan.reference.areas[i]});
+    for (const PlacedGrid& grid : setup.grids)
+      overview.bodies.back().solid_cells += grid.geometry.bodies[i].solid_cells;
   }
   return overview;
 }
@@ -52,12 +76,21 @@ Json to_json(const Overview& overview) {
     bodies.emplace_back(name,
                         Json::Object{{"volume", volume}, {"reference_area", area}, {"solid_cells", cells}});
   }
+  Json::Array levels;
+  for (const auto& [size, bytes, share] : overview.levels) {
+    levels.emplace_back(Json::Object{{"cell_size", size.cell_size},
+                                     {"cells", size.cells},
+                                     {"updated_cells", size.updated_cells},
+                                     {"memory_bytes", bytes},
+                                     {"time_share", share}});
+  }
   Json::Object choices;
   for (const auto& [key, value, reason] : overview.choices)
     choices.emplace_back(key, Json::Object{{"value", value}, {"reason", reason}});
   Json::Object members{{"dimensions", overview.dimensions},
                        {"cells", Json::array(overview.cells)},
                        {"cell_size", overview.cell_size},
+                       {"levels", std::move(levels)},
                        {"time_step", overview.time_step},
                        {"steps", overview.steps},
                        {"time", overview.time},

@@ -21,7 +21,12 @@ struct Overview {
     std::string name;
     double volume = 0;
     double reference_area = 0;
-    Index solid_cells = 0;
+    Index solid_cells = 0;  ///< Of all levels.
+  };
+  struct LevelCost {
+    LevelSize size;
+    double memory_bytes = 0;
+    double time_share = 0;
   };
 
   int dimensions = 3;
@@ -45,6 +50,7 @@ struct Overview {
   double longest_seconds = 0;    ///< For all of them.
   bool has_density = true;
   std::vector<ChosenSetting> choices;
+  std::vector<LevelCost> levels;
   std::vector<BodySize> bodies;
   std::vector<std::string> warnings;
   std::optional<std::filesystem::path> preview;
@@ -53,6 +59,10 @@ struct Overview {
 
 /// Estimates the seconds that one time step takes.
 using StepEstimator = std::function<double(const Backend&, const Flow&)>;
+
+/// The estimated seconds that each level takes in one step of the coarsest.
+std::vector<double> seconds_of_levels(const Backend& backend, std::span<const Flow> blocks,
+                                      const StepEstimator& step_seconds);
 
 /// Places the bodies and probes, and throws what making a Simulation would throw up to that point. With
 /// `preview`, it draws them into that file.

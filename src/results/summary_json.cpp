@@ -57,6 +57,13 @@ Json to_json(const std::vector<ChosenValue>& choices) {
   return all;
 }
 
+Json to_json(const std::vector<LevelSize>& levels) {
+  Json::Array all;
+  for (const auto& [cell_size, cells, updated] : levels)
+    all.emplace_back(Json::Object{{"cell_size", cell_size}, {"cells", cells}, {"updated_cells", updated}});
+  return all;
+}
+
 Json to_json(const TwinResult& twin) {
   if (!twin.error.empty()) return Json::Object{{"error", twin.error}};
   return Json::Object{
@@ -100,6 +107,7 @@ Json to_json(const Summary& summary) {
                        {"time", summary.time},
                        {"dimensions", summary.dimensions},
                        {"cells", Json::array(summary.cells)},
+                       {"levels", to_json(summary.levels)},
                        {"backend", summary.backend},
                        {"device", summary.device},
                        {"ranks", summary.ranks},

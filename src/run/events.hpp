@@ -21,6 +21,15 @@ class Events {
   }
   [[nodiscard]] bool tests_steadiness() const { return is_due(step_, steady_every()); }
 
+  /// Whether run.sampling_error may end the run here: at a sample once in each passage of the reference
+  /// length. A shorter window might miss the slow swings of a wake, and so understate its own error.
+  [[nodiscard]] bool judges_averages() const {
+    constexpr Index kFewestPassages = 10;
+    return schedule_.sampling_error && is_averaging() &&
+           step_ - *schedule_.average_from >= kFewestPassages * schedule_.convective_steps &&
+           is_due(step_, padded_to(schedule_.convective_steps, schedule_.sample_every));
+  }
+
   [[nodiscard]] Index next_event() const {
     Index next = std::min(
         {next_reading(true), next_multiple(schedule_.fields_every), next_multiple(schedule_.images_every)});

@@ -7,6 +7,8 @@
 
 #include "case/twin.hpp"
 #include "results/figures.hpp"
+#include "setup/developed_start.hpp"
+#include "setup/wording.hpp"
 
 namespace eddyline {
 namespace {
@@ -37,6 +39,23 @@ bool may_scale_diffusively(const Plan& plan, const Summary& summary, double max_
          ratio * ratio * summary.density_variation < kMostDensityVariation;
 }
 
+/// A grid that is too small to share out is soon run by each rank alone.
+Communicator& ranks_for_twin(const Plan& twin, const Setup& setup) {
+  return usable_ranks(twin.flow, twin.nests(), setup.comm.size()) == setup.comm.size() ? setup.comm : solo();
+}
+
+Simulation start_twin(Plan& plan, const Setup& setup, Communicator& comm) {
+  // A simulated accelerator would take as long to build again as it took for the run.
+  const std::string_view backend = setup.backend.name() == "rtl" ? "cpu" : setup.backend.name();
+  try {
+    return {Case(plan), backend, comm};
+  } catch (const InputError&) {
+    if (plan.probes.empty()) throw;
+    plan.probes.clear();  // The coarser cells may have put one inside a body.
+    return {Case(plan), backend, comm};
+  }
+}
+
 class TwinRun {
  public:
   TwinRun(const Setup& setup, const Summary& summary, const TwinOptions& options, const TwinGrid& grid)
@@ -57,27 +76,22 @@ class TwinRun {
     Plan twin = twin_of(plan_, grid_, step_ratio);
     if (summary_.status != Status::steady) {
       twin.schedule.steady.reset();
+      // Averaging may have stopped the run early.
+      twin.schedule.steps -=
+          std::llround(static_cast<double>(plan_.schedule.steps - summary_.steps) / step_ratio);
       return twin;
     }
     // Three quarters of the run's own steps, which in 3D cost under a seventh of its time. In a small grid, a
     // few more are cheap.
     constexpr Index kSpareUpdates = 20'000'000;
-    twin.schedule.steps = 3 * summary_.steps / 4 + kSpareUpdates / twin.flow.grid.size();
+    twin.schedule.steps = 3 * summary_.steps / 4 + (kSpareUpdates / twin.flow.grid.size() >> plan_.depth());
     twin.schedule.average_from.reset();
-    twin.flow.ramp_steps = std::llround(static_cast<double>(plan_.flow.ramp_steps) / grid_.ratio);
-    return twin;
-  }
-
-  [[nodiscard]] Simulation start(Plan& plan, Communicator& comm) const {
-    // A simulated accelerator would take as long to build again as it took for the run.
-    const std::string_view backend = setup_.backend.name() == "rtl" ? "cpu" : setup_.backend.name();
-    try {
-      return {Case(plan), backend, comm};
-    } catch (const InputError&) {
-      if (plan.probes.empty()) throw;
-      plan.probes.clear();  // The coarser cells may have put one inside a body.
-      return {Case(plan), backend, comm};
+    if (plan_.starts_from_twin) {
+      twin.schedule.steps += lead_in_steps(twin);
+    } else {
+      twin.flow.ramp_steps = std::llround(static_cast<double>(plan_.flow.ramp_steps) / grid_.ratio);
     }
+    return twin;
   }
 
   /// One that is damaged, or of a case that has changed, only costs its work again.
@@ -91,13 +105,12 @@ class TwinRun {
 
   [[nodiscard]] std::optional<Summary> run(double step_ratio) const {
     Plan plan = plan_with(step_ratio);
-    // A grid that is too small to share out is soon run by each rank alone.
-    const bool is_shared = usable_ranks(plan.flow.grid, setup_.comm.size()) == setup_.comm.size();
-    Communicator& comm = is_shared ? setup_.comm : solo();
-    std::optional<Simulation> twin = start(plan, comm);
+    Communicator& comm = ranks_for_twin(plan, setup_);
+    const bool is_shared = comm.size() == setup_.comm.size();
+    std::optional<Simulation> twin = start_twin(plan, setup_, comm);
     if (is_shared && options_.earlier_checkpoint && !resumes(*twin)) {
       twin.reset();
-      twin = start(plan, comm);
+      twin = start_twin(plan, setup_, comm);
     }
     const Index every = plan.schedule.checkpoint_every;
     Status status = twin->progress().status;
@@ -186,6 +199,7 @@ class Comparison {
       const double extent = box.max[axis] - box.min[axis];
       if (extent < static_cast<double>(grid.cells[axis])) size = std::max(size, extent);
     }
+    size *= plan_.fineness_at(box);
     return size > 0 ? 1 / std::max(size * size, 1.0) : 0;
   }
 
@@ -256,6 +270,33 @@ std::optional<Twin> run_twin(const Setup& setup, const Summary& summary, const T
   twin.facts = {
       .error = fmt::format("the grid's error is unknown, as {}{}", fault, fault.ends_with('.') ? "" : ".")};
   return twin;
+}
+
+Status start_from_twin(const Setup& setup, Solver& solver,
+                       const std::function<bool(const Progress&)>& keep_going) {
+  const TwinGrid grid = twin_grids(setup.plan).front();
+  Plan plan = twin_of(setup.plan, grid, grid.ratio);
+  plan.schedule.steps = lead_in_steps(plan);
+  plan.schedule.average_from.reset();
+  plan.schedule.steady.reset();
+  plan.probes.clear();
+  std::optional<Simulation> twin;
+  try {
+    twin = start_twin(plan, setup, ranks_for_twin(plan, setup));
+  } catch (const InputError& error) {
+    throw InputError(
+        fmt::format("{}run.start: a twin with cells of {:.3g} m cannot hold the case, so remove that key: {}",
+                    about(setup.plan), plan.units.length, error.what()));
+  }
+  const Status status = twin->step(plan.schedule.steps, keep_going);
+  if (setup.comm.any(status == Status::interrupted)) return Status::interrupted;
+  if (status == Status::diverged) {
+    throw InputError(
+        fmt::format("{}run.start: on cells of {:.3g} m, {} Or remove that key, to start from rest.",
+                    about(setup.plan), plan.units.length, twin->summary().divergence));
+  }
+  copy_flow(twin->fields(), setup, solver);
+  return Status::running;
 }
 
 void describe_grid_error(const Plan& plan, const Twin& twin, Summary& summary) {

@@ -38,4 +38,9 @@ std::optional<Twin> run_twin(const Setup& setup, const Summary& summary, const T
 /// Gives the summary's figures their grid errors, or says why they are unknown.
 void describe_grid_error(const Plan& plan, const Twin& twin, Summary& summary);
 
+/// Develops the flow on a twin, and gives it to the solver, unless that is interrupted. Throws InputError if
+/// the twin cannot run or diverges.
+Status start_from_twin(const Setup& setup, Solver& solver,
+                       const std::function<bool(const Progress&)>& keep_going);
+
 }  // namespace eddyline

@@ -24,7 +24,7 @@ std::vector<FieldSeries> series_of_extracts(const Setup& setup) {
   std::vector<FieldSeries> series;
   series.reserve(setup.plan.extracts.size());
   for (const Extract& extract : setup.plan.extracts)
-    series.emplace_back(setup, extract.kind + "_" + file_name_for(extract.name), extract.cells);
+    series.emplace_back(setup, extract.kind + "_" + file_name_for(extract.name), &extract);
   return series;
 }
 
@@ -48,7 +48,7 @@ Recorder::Recorder(const Setup& setup, Solver& solver, const fs::path& folder, R
       plan_(setup.plan),
       solver_(solver),
       leads_(setup.comm.leads()),
-      whole_(setup, "fields", {plan_.flow.grid.box()}),
+      whole_(setup, "fields"),
       extracts_(series_of_extracts(setup)),
       folder_(leads_ ? ResultsFolder(folder, {author, std::bind_front(&Recorder::may_write, this, earlier),
                                               earlier, plan_.source})
@@ -167,7 +167,7 @@ void Recorder::finish() {
 
 void Recorder::write_final_state(Index step, std::optional<Index> mean_from) {
   std::vector<Sampler> samplers{present_};
-  if (mean_from) samplers.push_back(setup_.sampler(solver_, Sampler::Of::average));
+  if (mean_from) samplers.push_back(setup_.sampler(solver_, Of::average));
   for (const PlacedLine& line : setup_.lines) {
     const std::string table = line_table(plan_.units, line.points, samplers);
     if (leads_) write_file(folder_.claim(line_file(line.probe)), table);
@@ -185,7 +185,7 @@ void Recorder::write_final_state(Index step, std::optional<Index> mean_from) {
   std::ranges::for_each(extracts_, write_now);
   if (plan_.schedule.final_fields) write_now(whole_);
   for (std::size_t body = 0; plan_.schedule.final_surfaces && body < plan_.bodies.size(); ++body) {
-    const SurfaceData surface = surface_data(setup_, samplers, body, time_of(step));
+    const SurfaceData surface = surface_data(setup_, samplers, body, step);
     if (leads_) write_vtp(folder_.claim(surface_file(plan_.bodies[body])), surface);
   }
   if (checkpoint_step_ == step) folder_.flush_to_disk();  // A resumed run takes these fields as written.
@@ -219,7 +219,9 @@ bool Recorder::may_write(ResultsFolder::Earlier earlier, const std::string& name
 /// Without room for a snapshot, a field streams from the solver while it waits.
 void Recorder::write_in_background(Index step, const std::vector<FieldSeries*>& due, Background& writer) {
   writer.wait();  // Frees the last snapshots.
-  folder_.mark_done([](const std::string& name) { return name.ends_with("vti") && step_in_name(name); });
+  folder_.mark_done([](const std::string& name) {
+    return (name.ends_with("vti") || name.ends_with(".vthb")) && step_in_name(name);
+  });
   const auto [ranks, available] = host_budget(setup_.comm, 1);
   auto spare_bytes = static_cast<Index>(available / 2 / ranks);
   std::vector<std::function<void()>> jobs;

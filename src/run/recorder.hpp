@@ -81,7 +81,6 @@ class Recorder {
   void prepare_checkpoint();
   void save(RunMemory& memory);
   void write_in_background(Index step, const std::vector<FieldSeries*>& due, Background& writer);
-  [[nodiscard]] double time_of(Index step) const { return static_cast<double>(step) * plan_.units.time; }
 
   const Setup& setup_;
   const Plan& plan_;

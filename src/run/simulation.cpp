@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "backends/distributed_solver.hpp"
 #include "backends/memory.hpp"
 #include "checkpoint/checkpoint.hpp"
 #include "checkpoint/earlier_run.hpp"
@@ -15,6 +14,7 @@
 #include "run/grid_error.hpp"
 #include "run/pace.hpp"
 #include "run/recorder.hpp"
+#include "run/sampling_error.hpp"
 #include "setup/initial_state.hpp"
 #include "setup/setup.hpp"
 
@@ -37,16 +37,14 @@ class Simulation::State {
  public:
   State(const Case& flow_case, std::string_view backend, Communicator& comm)
       : setup_(flow_case, backend, comm) {
-    solver_ = make_distributed_solver(setup_.backend, setup_.block, setup_.geometry);
+    solver_ = setup_.make_solver();
     write_initial_state(setup_, *solver_);
     if (schedule_.steady) {
       // A solver on the host has taken its share since the setup checked.
-      require_host_memory(setup_, velocity_copy_bytes(plan_.flow, setup_.partition.owned()), "run.steady");
-      memory_.steady_test.emplace(plan_.flow, setup_.partition);
+      require_host_memory(setup_, velocity_copy_bytes(setup_.grids), "run.steady");
+      memory_.steady_test.emplace(setup_.grids);
     }
-    memory_.initial_excess_mass = solver_->totals().excess_mass;
-    observe(nullptr);
-    if (is_over()) wind_up();
+    if (!awaits_twin_) begin();
     setup_seconds_ = Pace::seconds_since(started_);
   }
 
@@ -67,6 +65,7 @@ class Simulation::State {
   void save_file(const fs::path& file) { save_checkpoint(file, setup_, solver(), memory_); }
 
   void save(const fs::path& folder, bool overwrite) {
+    take_flow_from_twin({});
     if (status_ == Status::diverged || !Watchdog::is_sound(solver().totals()))
       throw InputError("the flow has diverged, so there is nothing to resume from; save it earlier");
     const auto recorder = recorder_.lock();
@@ -76,13 +75,15 @@ class Simulation::State {
   }
 
   Status step(Index steps, const RunOptions& options) {
-    march(step_ + std::min(steps, schedule_.steps - step_), nullptr, options);
+    if (take_flow_from_twin(options))
+      march(step_ + std::min(steps, schedule_.steps - step_), nullptr, options);
     return status_;
   }
 
   Summary run(const RunOptions& options) {
     started_ = options.started.value_or(started_);
     if (!options.folder) {
+      if (!take_flow_from_twin(options)) return summary();
       march(schedule_.steps, nullptr, options);
       estimate_grid_error(summary(), nullptr, options);
       return summary();
@@ -102,6 +103,10 @@ class Simulation::State {
       if (warning) late_warnings_.push_back(*warning);
       own_->has_same_figures = true;
     }
+    if (!take_flow_from_twin(options)) {
+      recorder.write_summary(summary());
+      return summary();
+    }
     if (!goes_on || is_due(step_, schedule_.history_every)) recorder.write_history(step_, readings());
     write_due_files(recorder);
     march(schedule_.steps, &recorder, options);
@@ -112,6 +117,7 @@ class Simulation::State {
     Summary summary;
     describe_run(summary);
     describe_flow(setup_, instruments_, solver(), memory_, summary);
+    warn_of_sampling_error(plan_, summary);
     if (twin_) describe_grid_error(plan_, *twin_, summary);
     if (twin_was_interrupted_) summary.status = Status::interrupted;
     return summary;
@@ -121,7 +127,7 @@ class Simulation::State {
     return instruments_.read_loads(solver(), memory_.before);
   }
 
-  [[nodiscard]] Sampler sampler(Sampler::Of state) const { return setup_.sampler(solver(), state); }
+  [[nodiscard]] Sampler sampler(Of state) const { return setup_.sampler(solver(), state); }
   [[nodiscard]] bool has_mean_fields() const { return memory_.field_samples > 0; }
 
   [[nodiscard]] const Setup& setup() const { return setup_; }
@@ -154,7 +160,34 @@ class Simulation::State {
     return *solver_;
   }
 
+  void begin() {
+    memory_.initial_excess_mass = solver_->totals().excess_mass;
+    observe(nullptr);
+    if (is_over()) wind_up();
+  }
+
+  /// The twin runs only once the flow is needed, as a checkpoint would make that needless. Returns false if
+  /// it was interrupted.
+  bool take_flow_from_twin(const RunOptions& options) {
+    if (!awaits_twin_) return true;
+    status_ = start_from_twin(setup_, solver(), watching_twin(options));
+    if (status_ == Status::interrupted) return false;
+    awaits_twin_ = false;
+    begin();
+    return true;
+  }
+
+  [[nodiscard]] std::function<bool(const Progress&)> watching_twin(const RunOptions& options) const {
+    return [this, &options](const Progress& twin) {
+      Progress now = progress();
+      now.twin_done = static_cast<double>(twin.step) / static_cast<double>(twin.last_step);
+      now.seconds_left = twin.seconds_left;
+      return (!options.keep_going || options.keep_going(now)) && pace_.has_time(options.deadline);
+    };
+  }
+
   void go_on_from_checkpoint() {
+    awaits_twin_ = false;
     pace_.restart();
     stretch_ = 1;
     twin_.reset();
@@ -168,6 +201,7 @@ class Simulation::State {
       if (flow.signals.empty()) memory_.averages.flow = fresh.flow;
     }
     if (memory_.field_samples == 0 && is_due(step_, schedule_.sample_every)) sample_fields();
+    judge_averages();
     if (is_over()) wind_up();
   }
 
@@ -226,7 +260,16 @@ class Simulation::State {
       if (in_history) recorder->write_history(step_, now);
     }
     if (is_due(step_, schedule_.sample_every)) sample_fields();
+    judge_averages();
     if (recorder) write_due_files(*recorder);
+  }
+
+  void judge_averages() {
+    is_averaged_enough_ = false;
+    if (!events().judges_averages()) return;
+    Summary now;
+    describe_flow(setup_, instruments_, solver(), memory_, now);
+    is_averaged_enough_ = sampling_error_of(now).value_or(HUGE_VAL) <= *schedule_.sampling_error;
   }
 
   void test_steadiness(Recorder* recorder) {
@@ -252,13 +295,7 @@ class Simulation::State {
     Summary result = ended;
     result.status = status_;
     if (twin_ || !wants_grid_error(plan_, result)) return;
-    const auto keep_going = [&](const Progress& twin) {
-      Progress now = progress();
-      now.twin_done = static_cast<double>(twin.step) / static_cast<double>(twin.last_step);
-      now.seconds_left = twin.seconds_left;
-      return (!options.keep_going || options.keep_going(now)) && pace_.has_time(options.deadline);
-    };
-    TwinOptions twin{solver_->totals().max_speed, std::nullopt, {}, keep_going};
+    TwinOptions twin{solver_->totals().max_speed, std::nullopt, {}, watching_twin(options)};
     if (recorder) {
       twin.earlier_checkpoint = recorder->twin_checkpoint();
       twin.checkpoint = [&] { return recorder->claim_twin_checkpoint(); };
@@ -284,7 +321,7 @@ class Simulation::State {
     recorder ? keep_checkpoint(recorder) : save_file(file);
     solver_.reset();
     run();
-    solver_ = make_distributed_solver(setup_.backend, setup_.block, setup_.geometry);
+    solver_ = setup_.make_solver();
     load_checkpoint_file(file, setup_, *solver_, memory_);
     wind_up();
   }
@@ -330,7 +367,7 @@ class Simulation::State {
 
   [[nodiscard]] bool is_over() const {
     return step_ >= schedule_.steps || status_ == Status::steady || status_ == Status::diverged ||
-           has_stalled();
+           is_averaged_enough_ || has_stalled();
   }
 
   /// A run with no end of its own would gain nothing from going on until it gives up.
@@ -384,6 +421,7 @@ class Simulation::State {
     summary.time = time();
     summary.dimensions = plan_.flow.grid.dimensions;
     summary.cells = plan_.flow.grid.cells;
+    summary.levels = setup_.levels();
     summary.backend = setup_.backend.name();
     summary.device = setup_.device.name;
     summary.ranks = setup_.comm.size();
@@ -418,7 +456,7 @@ class Simulation::State {
   }
   [[nodiscard]] Events events() const { return {plan_, step_}; }
   [[nodiscard]] double time() const { return static_cast<double>(step_) * plan_.units.time; }
-  [[nodiscard]] double mlups() const { return pace_.steps_a_second() * cells_ / 1e6; }
+  [[nodiscard]] double mlups() const { return pace_.steps_a_second() * setup_.updates_a_step() / 1e6; }
 
   Clock::time_point started_ = Clock::now();
   Setup setup_;
@@ -435,6 +473,8 @@ class Simulation::State {
       recorder_;  ///< Of the run that is under way, whose caller may ask for a checkpoint.
   std::vector<std::string> late_warnings_;  ///< From after the setup.
   std::optional<Twin> twin_;
+  bool awaits_twin_ = plan_.starts_from_twin;  ///< For its first flow.
+  bool is_averaged_enough_ = false;
   bool twin_was_interrupted_ = false;
   bool was_asked_to_stop_ = false;
   double setup_seconds_ = 0;
@@ -490,12 +530,12 @@ bool Simulation::resume_file(const std::filesystem::path& file) {
 Progress Simulation::progress() const { return state_->progress(); }
 Sampler Simulation::fields() const {
   respect_cpu_quota();
-  return state_->sampler(Sampler::Of::present);
+  return state_->sampler(Of::present);
 }
 
 std::optional<Sampler> Simulation::mean_fields() const {
   respect_cpu_quota();
-  return state_->has_mean_fields() ? std::optional(state_->sampler(Sampler::Of::average)) : std::nullopt;
+  return state_->has_mean_fields() ? std::optional(state_->sampler(Of::average)) : std::nullopt;
 }
 
 }  // namespace eddyline

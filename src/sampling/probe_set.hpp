@@ -4,27 +4,34 @@
 
 namespace eddyline {
 
-/// Points at which the flow is read together. Each is worked out by the rank that owns it, and all ranks must
-/// make the same calls.
+/// Points at which the flow is read together. Each is worked out on the finest grid that has it, by the rank
+/// that owns it there. All ranks must make the same calls.
 class ProbeSet {
  public:
   ProbeSet() = default;
-  ProbeSet(const Grid& grid, const Partition& partition, const Geometry& geometry,
-           std::span<const Vec3> points);
+  ProbeSet(std::span<const PlacedGrid> grids, std::span<const Vec3> points);
 
-  /// Lattice positions.
+  /// Positions in the coarsest lattice.
   [[nodiscard]] const std::vector<Vec3>& points() const { return points_; }
   [[nodiscard]] bool has_fluid(std::size_t point) const { return has_fluid_[point]; }
 
-  /// `width` numbers for each point, which are NaN if it has no fluid. `own` reads this rank's cells.
-  [[nodiscard]] std::vector<double> read(const Reader<double>& own, int width) const;
+  /// `width` numbers for each point, which are NaN if it has no fluid. `own` reads this rank's cells of a
+  /// grid.
+  [[nodiscard]] std::vector<double> read(const std::function<Reader<double>(std::size_t grid)>& own,
+                                         int width) const;
 
  private:
-  std::optional<Partition> partition_;
+  /// The points on one grid.
+  struct Group {
+    std::size_t grid;
+    Partition partition;
+    std::vector<ProbeStencil> stencils{};  ///< This rank's.
+    std::vector<Box> boxes{};              ///< That they read.
+    std::vector<std::size_t> order{};      ///< The points of all stencils, rank after rank.
+  };
+
   std::vector<Vec3> points_;
-  std::vector<ProbeStencil> stencils_;  ///< This rank's.
-  std::vector<Box> boxes_;              ///< That they read.
-  std::vector<std::size_t> order_;      ///< The points of all stencils, rank after rank.
+  std::vector<Group> groups_;
   std::vector<bool> has_fluid_;
 };
 

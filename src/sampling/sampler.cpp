@@ -1,62 +1,9 @@
 #include "sampling/sampler.hpp"
 
-#include <cstring>
-#include <stdexcept>
-
-#include "sampling/wall_flow.hpp"
-#include "stages/registry.hpp"
+#include "sampling/composite.hpp"
 
 namespace eddyline {
 namespace {
-
-constexpr FieldPart kVelocityPart{"velocity", 3, Quantity::velocity};
-constexpr FieldPart kPressurePart{"pressure", 1, Quantity::pressure};
-
-/// A CellFlow as numbers: the pressure's, and then the velocity's.
-constexpr int kFlowWidth = 4;
-static_assert(sizeof(CellFlow) == kFlowWidth * sizeof(double));
-
-/// What follows from the flow and the geometry alone, in the order of derive_fields().
-constexpr std::array kDerivedFields{kVelocityPart, kPressurePart, FieldPart{"solid"},
-                                    FieldPart{"vorticity", 3}, FieldPart{"q_criterion"}};
-constexpr int kFirstDerivative = 5;
-using DerivedNumbers = std::array<double, 9>;
-
-DerivedNumbers derive_fields(const Units& units, const SolidMask& solid, const FlowBlock& block,
-                             const Index3& cell, bool with_derivatives) {
-  const auto [velocity, pressure] = si_flow(units, block[cell], Grid::center(cell));
-  DerivedNumbers numbers{velocity[0], velocity[1], velocity[2], pressure, solid(cell) ? 1.0 : 0.0};
-  if (!with_derivatives) return numbers;
-  const VelocityGradient gradient = block.gradient(cell);
-  std::ranges::copy(gradient.vorticity() / units.time, &numbers[kFirstDerivative]);
-  numbers.back() = gradient.q_criterion() / (units.time * units.time);
-  return numbers;
-}
-
-/// The places of a field's numbers among DerivedNumbers, or none if it is not there.
-std::vector<int> derived_places(std::string_view name) {
-  std::vector<int> places;
-  for (int place = 0; const FieldPart& part : kDerivedFields) {
-    for (int i = 0; i < part.width; ++i, ++place) {
-      if (part.name == name) places.push_back(place);
-    }
-  }
-  return places;
-}
-
-double number_in_si(const Units& units, Quantity quantity, double number, const Vec3& position) {
-  switch (quantity) {
-    case Quantity::pressure:
-      return si_flow(units, {number, {}}, position).pressure;
-    case Quantity::velocity:
-      return units.velocity() * number;
-    case Quantity::velocity_squared:
-      return units.velocity() * units.velocity() * number;
-    case Quantity::none:
-      break;
-  }
-  return number;
-}
 
 /// Whether a number cannot be negative: a speed, its square, or a variance on a symmetric tensor's diagonal.
 bool is_magnitude(const FieldPart& part, int component) {
@@ -65,140 +12,31 @@ bool is_magnitude(const FieldPart& part, int component) {
                          : is_squared && part.width == 6 && component < 3;
 }
 
-/// Reads `width` numbers a cell, from `first` on, of a field that has `whole_width`.
-Reader<double> columns_of(const Reader<double>& whole, int whole_width, int first, int width) {
-  return [=](const Box& box, std::span<double> numbers) {
-    std::vector<double> all;
-    for (const Box& slab : slabs(box)) {
-      all.resize(whole_width * slab.size());
-      whole(slab, all);
-      double* start = &numbers[width * index_in(box, slab.begin)];
-      for (Index i = 0; i < slab.size(); ++i)
-        std::copy_n(&all[whole_width * i + first], width, start + width * i);
-    }
-  };
-}
-
-/// The same cells as items of another type.
-template <class To, class From>
-Reader<To> reading_as(const Reader<From>& reader) {
-  return [reader](const Box& box, std::span<To> items) {
-    std::vector<From> read(items.size_bytes() / sizeof(From));
-    reader(box, read);
-    std::memcpy(static_cast<void*>(items.data()), read.data(), items.size_bytes());
-  };
-}
-
-/// The source of a Resampling.
-struct RowFiller {
-  struct StageColumns {
-    FieldPart part;
-    Reader<double> read;
-    int first = 0;  ///< In a row.
-  };
-
-  const Plan& plan;
-  const Geometry& geometry;
-  StridedBox cells;
-  int width = 0;
-  Index halo = 0;
-  CellReader flow{};
-  std::vector<std::pair<int, int>> derived{};  ///< A number's places in DerivedNumbers and in a row.
-  std::vector<StageColumns> of_stages{};
-
-  void operator()(const Box& points, std::span<double> rows) const {
-    for (const Box& part : cells.parts(points)) {
-      if (!derived.empty()) fill_derived(points, part, rows);
-      for (const StageColumns& columns : of_stages) fill(columns, points, part, rows);
-    }
-  }
-
-  void fill_derived(const Box& points, const Box& part, std::span<double> rows) const {
-    const FlowBlock block(plan.flow.grid, geometry, flow, cells.cells_of(part), halo);
-    for_each_point(cells, points, part, [&](Index point, const Index3& cell) {
-      const DerivedNumbers numbers = derive_fields(plan.units, geometry.solid, block, cell, halo > 0);
-      for (const auto& [from, to] : derived) rows[width * point + to] = numbers[from];
-    });
-  }
-
-  void fill(const StageColumns& columns, const Box& points, const Box& part, std::span<double> rows) const {
-    const Box box = cells.cells_of(part);
-    const int count = columns.part.width;
-    std::vector<double> numbers(count * box.size());
-    columns.read(box, numbers);
-    for_each_point(cells, points, part, [&](Index point, const Index3& cell) {
-      for (int i = 0; i < count; ++i) {
-        rows[width * point + columns.first + i] = number_in_si(
-            plan.units, columns.part.quantity, numbers[count * index_in(box, cell) + i], Grid::center(cell));
-      }
-    });
-  }
-};
-
 }  // namespace
 
-Sampler::Sampler(const Plan& plan, const Partition& partition, const Geometry& geometry, Solver& solver,
-                 Of state)
-    : plan_(plan), partition_(partition), geometry_(geometry) {
-  if (state == Of::present) {
-    flow_ = [&solver](const Box& box, std::span<CellFlow> cells) { solver.read(box, cells); };
-    add({"flow", {kPressurePart, kVelocityPart}}, reading_as<double>(flow_));
-  }
-  for (const FieldSpec& field : stage_fields(plan.flow)) {
-    if (field.is_average != (state == Of::average)) continue;
-    add(field, [&solver, name = field.name](const Box& box, std::span<double> numbers) {
-      solver.read_field(name, box, numbers);
-    });
-  }
-  if (!flow_) flow_ = reading_as<CellFlow>(flow_numbers_);
-}
-
-void Sampler::add(const FieldSpec& field, const Reader<double>& whole) {
-  for (int first = 0; const FieldPart& part : field.parts) {
-    stored_.push_back({part, columns_of(whole, field.width(), first, part.width)});
-    // The velocity follows it, as in a CellFlow.
-    if (part.name == kPressurePart.name) flow_numbers_ = columns_of(whole, field.width(), first, kFlowWidth);
-    first += part.width;
-  }
-}
-
-const Sampler::Stored& Sampler::stored(std::string_view name) const {
-  const auto found = std::ranges::find(stored_, name, [](const Stored& one) { return one.part.name; });
-  if (found == stored_.end()) throw std::logic_error("no field is stored as " + std::string(name));
-  return *found;
-}
-
-std::vector<FieldPart> Sampler::point_fields() const {
-  std::vector<FieldPart> all{kVelocityPart, kPressurePart};
-  for (const Stored& one : stored_) {
-    if (derived_places(one.part.name).empty()) all.push_back(one.part);
-  }
-  return all;
-}
-
-std::vector<FieldPart> Sampler::fields() const {
-  std::vector<FieldPart> all = point_fields();
-  all.insert(all.begin() + 2, kDerivedFields.begin() + 2, kDerivedFields.end());
-  return all;
+Sampler::Sampler(const Plan& plan, std::span<const PlacedGrid> grids, Solver& solver, Of state)
+    : grids_(grids) {
+  for (const PlacedGrid& grid : grids) on_.emplace_back(plan, grid, solver.grid(on_.size()), state);
 }
 
 std::vector<double> Sampler::at(std::string_view name, const ProbeSet& points) const {
-  const auto& [part, read] = stored(name);
-  std::vector<double> numbers = points.read(read, part.width);
+  const FieldPart& part = on_.front().stored(name).part;
+  std::vector<double> numbers =
+      points.read([&](std::size_t grid) { return on_[grid].stored(name).read; }, part.width);
   for (int i = 0; double& number : numbers) {
     if (number < 0 && is_magnitude(part, i % part.width)) number = 0;  // Extrapolation to a wall overshot.
-    number = number_in_si(plan_.units, part.quantity, number, points.points()[i++ / part.width]);
+    number = number_in_si(on_.front().units(), part.quantity, number, points.points()[i++ / part.width]);
   }
   return numbers;
 }
 
 std::vector<double> Sampler::at(std::string_view name, const Vec3& position) const {
-  return at(name, ProbeSet(plan_.flow.grid, partition_, geometry_,
-                           std::array{plan_.units.lattice_position(position)}));
+  return at(name, ProbeSet(grids_, std::array{on_.front().units().lattice_position(position)}));
 }
 
 std::vector<CellFlow> Sampler::lattice_flow_at(const ProbeSet& points) const {
-  const std::vector<double> numbers = points.read(flow_numbers_, kFlowWidth);
+  const std::vector<double> numbers =
+      points.read([&](std::size_t grid) { return on_[grid].flow_numbers(); }, kFlowWidth);
   std::vector<CellFlow> flows;
   for (std::size_t i = 0; i < numbers.size(); i += kFlowWidth)
     flows.push_back({numbers[i], {numbers[i + 1], numbers[i + 2], numbers[i + 3]}});
@@ -206,38 +44,7 @@ std::vector<CellFlow> Sampler::lattice_flow_at(const ProbeSet& points) const {
 }
 
 Resampling Sampler::resample(const std::vector<std::string_view>& names, const StridedBox& cells) const {
-  const auto wanted = [&](Index halo) {
-    return std::vector(cells.box.size() > 0 ? 1 : 0, with_halo(plan_.flow.grid, cells.box, halo));
-  };
-  RowFiller filler{plan_, geometry_, cells};
-  for (const std::string_view name : names) {
-    const std::vector<int> places = derived_places(name);
-    for (const int place : places) {
-      filler.derived.emplace_back(place, filler.width++);
-      if (place >= kFirstDerivative) filler.halo = FlowBlock::kGradientHalo;
-    }
-    if (!places.empty()) continue;
-    const auto& [part, read] = stored(name);
-    filler.of_stages.push_back({part, with_borrowed(partition_, read, wanted(0), part.width), filler.width});
-    filler.width += part.width;
-  }
-  if (!filler.derived.empty()) filler.flow = with_borrowed(partition_, flow_, wanted(filler.halo));
-  return {cells, filler.width, filler};
-}
-
-std::vector<std::optional<WallValues>> Sampler::on_wall(std::span<const Facet> facets) const {
-  const Units& units = plan_.units;
-  const double speed = plan_.reference.velocity / units.velocity();
-  const auto flows = wall_flows(plan_.flow, partition_, geometry_, flow_, facets);
-  std::vector<std::optional<WallValues>> values(facets.size());
-  for (std::size_t i = 0; i < facets.size(); ++i) {
-    if (!flows[i]) continue;
-    const double head = units.hydrostatic_pressure(facets[i].center(units.dimensions));
-    const double excess_density = flows[i]->excess_density + units.density_change(head);
-    values[i] = {units.si_pressure(excess_density), excess_density / 3 / (speed * speed / 2),
-                 units.stress() * flows[i]->shear};
-  }
-  return values;
+  return Composite(*this, names, 0, grids_.front().flow.grid.box()).on(0, cells);
 }
 
 }  // namespace eddyline

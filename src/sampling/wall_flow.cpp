@@ -56,13 +56,19 @@ std::map<Index3, Brick> sort_into_bricks(const Grid& grid, std::span<const Facet
 
 std::vector<std::optional<WallFlow>> wall_flows(const Flow& flow, const Partition& partition,
                                                 const Geometry& geometry, const CellReader& reader,
-                                                std::span<const Facet> facets) {
+                                                std::span<const Facet> facets, const Spin& spin) {
   std::vector<std::optional<WallFlow>> flows(facets.size());
   const std::map<Index3, Brick> bricks = sort_into_bricks(flow.grid, facets);
   std::vector<Box> wanted;
   wanted.reserve(bricks.size());
   for (const auto& [key, brick] : bricks) wanted.push_back(with_halo(flow.grid, brick.box, WallPoint::kHalo));
-  const CellReader near = with_borrowed(partition, reader, wanted);
+  // A rigid rotation has no stress, so the flow is taken in the frame in which the wall is at rest.
+  const CellReader near = [&, at_rest = with_borrowed(partition, reader, wanted)](const Box& box,
+                                                                                  std::span<CellFlow> cells) {
+    at_rest(box, cells);
+    for (Index i = 0; norm(spin.rate) > 0 && i < box.size(); ++i)
+      cells[i].velocity = cells[i].velocity - spin.velocity_at(Grid::center(cell_in(box, i)));
+  };
   for (const auto& entry : bricks) {
     const Brick& brick = entry.second;
     const FlowBlock block(flow.grid, geometry, near, brick.box, WallPoint::kHalo);

@@ -20,6 +20,6 @@ struct WallFlow {
 /// in its own cells.
 std::vector<std::optional<WallFlow>> wall_flows(const Flow& flow, const Partition& partition,
                                                 const Geometry& geometry, const CellReader& reader,
-                                                std::span<const Facet> facets);
+                                                std::span<const Facet> facets, const Spin& spin);
 
 }  // namespace eddyline

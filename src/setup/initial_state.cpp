@@ -28,14 +28,22 @@ std::array<double, 5> viscous_stress(const Gradient& gradient, const Flow& flow)
   return {stress(0, 0), stress(1, 1), stress(0, 1), stress(0, 2), stress(1, 2)};
 }
 
+/// How one grid starts, in its own lattice.
+struct Start {
+  const PlacedGrid& grid;
+  Units units;
+  std::optional<InitialFlow> initial;
+  double disturbance;
+};
+
 /// Evaluates the initial flow along rows of cells. Each thread has its own.
 class RowEvaluator {
  public:
-  RowEvaluator(const Plan& plan, const SolidMask& solid, Index length)
-      : initial_(*plan.initial),
-        flow_(plan.flow),
-        units_(plan.units),
-        solid_(solid),
+  RowEvaluator(const Start& start, Index length)
+      : initial_(*start.initial),
+        flow_(start.grid.flow),
+        units_(start.units),
+        solid_(start.grid.geometry.solid),
         ahead_(length),
         behind_(ahead_.size()),
         gradients_(ahead_.size()) {}
@@ -113,12 +121,13 @@ bool has_finite_velocity(const CellState& cell) {
 }
 
 /// Gives the place in the slab of the first fluid cell that is not finite, or the slab's size.
-Index fill_slab(const Plan& plan, const SolidMask& solid, const Box& slab, std::span<CellState> cells) {
+Index fill_slab(const Start& of_grid, const Box& slab, std::span<CellState> cells) {
+  const SolidMask& solid = of_grid.grid.geometry.solid;
   const Index length = slab.extent(0);
   Index first_bad = slab.size();
 #pragma omp parallel reduction(min : first_bad)
   {
-    RowEvaluator evaluator(plan, solid, length);
+    RowEvaluator evaluator(of_grid, length);
 #pragma omp for
     for (Index row = 0; row < row_count(slab); ++row) {
       const Index3 start = row_start(slab, row);
@@ -137,9 +146,9 @@ Index fill_slab(const Plan& plan, const SolidMask& solid, const Box& slab, std::
 constexpr Index kDisturbedEvery = 16;
 
 /// Adds noise that depends on a cell's place in the whole grid alone.
-void disturb(const Plan& plan, const Box& box, std::span<CellState> cells) {
-  const Grid& grid = plan.flow.grid;
-  const double size = plan.disturbance * plan.flow.velocity_scale;
+void disturb(const Start& start, const Box& box, std::span<CellState> cells) {
+  const Grid& grid = start.grid.flow.grid;
+  const double size = start.disturbance * start.grid.flow.velocity_scale;
 #pragma omp parallel for if (box.size() > 10000)
   for (Index i = 0; i < box.size(); ++i) {
     const Index3 cell = cell_in(box, i);
@@ -150,9 +159,9 @@ void disturb(const Plan& plan, const Box& box, std::span<CellState> cells) {
   }
 }
 
-void disturb_rest(const Setup& setup, Solver& solver) {
-  const Box owned = setup.partition.owned();
-  const int axis = setup.plan.flow.grid.dimensions - 1;
+void disturb_rest(const Start& start, Solver& solver) {
+  const Box owned = start.grid.partition.owned();
+  const int axis = start.units.dimensions - 1;
   for (Index at = owned.begin[axis]; at < owned.end[axis]; ++at) {
     if (at % kDisturbedEvery != 1) continue;
     Box plane = owned;
@@ -160,9 +169,26 @@ void disturb_rest(const Setup& setup, Solver& solver) {
     plane.end[axis] = at + 1;
     for (const Box& slab : slabs(plane)) {
       std::vector<CellState> cells(slab.size());
-      disturb(setup.plan, slab, cells);
+      disturb(start, slab, cells);
       solver.write(slab, cells);
     }
+  }
+}
+
+void write_grid(const Plan& plan, const Start& start, Solver& solver) {
+  std::vector<CellState> cells;
+  for (const Box& slab : slabs(start.grid.partition.owned())) {
+    cells.resize(slab.size());
+    const Index bad = fill_slab(start, slab, cells);
+    if (bad < slab.size()) {
+      throw InputError(fmt::format(
+          "{}initial.{} is not a finite number at {}. Look for a division by zero, or the root or logarithm "
+          "of a negative number.",
+          about(plan), has_finite_velocity(cells[bad]) ? "pressure" : "velocity",
+          describe_cell(start.units, cell_in(slab, bad))));
+    }
+    if (plan.disturbance > 0) disturb(start, slab, cells);
+    solver.write(slab, cells);
   }
 }
 
@@ -170,22 +196,16 @@ void disturb_rest(const Setup& setup, Solver& solver) {
 
 void write_initial_state(const Setup& setup, Solver& solver) {
   const Plan& plan = setup.plan;
-  if (!plan.initial && plan.disturbance > 0) disturb_rest(setup, solver);
-  if (!plan.initial) return;
-  std::vector<CellState> cells;
-  for (const Box& slab : slabs(setup.partition.owned())) {
-    cells.resize(slab.size());
-    const Index bad = fill_slab(plan, setup.geometry.solid, slab, cells);
-    if (bad < slab.size()) {
-      throw InputError(fmt::format(
-          "{}initial.{} is not a finite number at {}. Look for a division by zero, or the root or logarithm "
-          "of a negative number.",
-          about(plan), has_finite_velocity(cells[bad]) ? "pressure" : "velocity",
-          describe_cell(plan.units, cell_in(slab, bad))));
-    }
-    if (plan.disturbance > 0) disturb(plan, slab, cells);
-    solver.write(slab, cells);
+  for (std::size_t number = 0; const PlacedGrid& grid : setup.grids) {
+    const Rescaling map = rescaling_to(grid.flow);
+    Start start{grid, rescaled(plan.units, map), plan.initial, plan.disturbance};
+    if (plan.initial && number > 0)
+      start.initial = rescaled(*plan.initial, map, plan.flow.grid, grid.flow.grid.cells);
+    Solver& own = solver.grid(number++);
+    if (plan.initial) write_grid(plan, start, own);
+    if (!plan.initial && plan.disturbance > 0 && !plan.starts_from_twin) disturb_rest(start, own);
   }
+  solver.join_levels();
 }
 
 }  // namespace eddyline

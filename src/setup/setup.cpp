@@ -2,21 +2,23 @@
 
 #include <fmt/format.h>
 
-#include "backends/block.hpp"
+#include "backends/distributed_solver.hpp"
 #include "backends/memory.hpp"
 #include "case/plain_choices.hpp"
 #include "eddyline/error.hpp"
 #include "grid/slabs.hpp"
 #include "setup/wording.hpp"
+#include "state/codec.hpp"
 
 namespace eddyline {
 namespace {
 
 /// The solid mask, the slabs in which fields pass through the host, and the steady test's velocities.
-double host_bytes(const Plan& plan, const Box& owned) {
-  const auto cells = static_cast<double>(owned.size());
+double host_bytes(const Plan& plan, std::span<const PlacedGrid> grids) {
+  double cells = 0;
+  for (const PlacedGrid& grid : grids) cells += static_cast<double>(grid.partition.owned().size());
   const double slab = 2 * sizeof(CellState) * std::min<double>(cells, kSlabCells);
-  return cells / 8 + slab + (plan.schedule.steady ? velocity_copy_bytes(plan.flow, owned) : 0);
+  return cells / 8 + slab + (plan.schedule.steady ? velocity_copy_bytes(grids) : 0);
 }
 
 /// Ask before the solver is made, as the choice depends on the memory that is free.
@@ -26,12 +28,11 @@ bool is_compact(const Backend& backend, const Flow& flow) {
   return backend.memory_needed(flow) != backend.memory_needed(roomy);
 }
 
-Geometry place_bodies(const Plan& plan, const Partition& partition) {
+void place_bodies(const Plan& plan, std::span<PlacedGrid> grids) {
   Index stride = 1;  // A rank's part of a field file ends with the next rank's first point.
   for (const Extract& extract : plan.extracts) stride = std::max(stride, extract.cells.stride);
   try {
-    return voxelize(plan.flow.grid, plan.bodies, plan.surface_options(), partition,
-                    geometry_margin(plan.flow) + stride);
+    voxelize(grids, plan.bodies, plan.surface_options(), geometry_margin(plan.flow) + stride);
   } catch (const InputError& error) {
     throw InputError(about(plan) + error.what());
   }
@@ -40,18 +41,27 @@ Geometry place_bodies(const Plan& plan, const Partition& partition) {
 /// `geometry` is null until the bodies are placed.
 void require_features(const Setup& setup, const Geometry* geometry) {
   try {
-    setup.backend.require_features(setup.block, geometry);
+    setup.backend.require_features(setup.blocks.front(), geometry);
   } catch (const InputError& error) {
     throw InputError(about(setup.plan) + error.what());
   }
 }
 
+/// The flow on the grid that takes the most updates, whose speed decides.
+const Flow& busiest(std::span<const PlacedGrid> grids) {
+  const auto updates = [](const PlacedGrid& grid) {
+    return std::ldexp(grid.flow.grid.volume(), level_of(grid.flow));
+  };
+  return std::ranges::max_element(grids, {}, updates)->flow;
+}
+
 /// Whether the back end has the features and the memory for a plan. All ranks ask, and agree.
 bool can_run(const Plan& plan, std::string_view backend_name, Communicator& comm) {
-  const Backend& backend = choose_backend(backend_name, plan.flow);
-  const Partition partition(plan.flow.grid, comm);
-  const Flow block = block_of(plan.flow, partition, backend);
-  bool can = flow_budget(backend, block).fits() && backend.estimated_mlups(block) > 0;
+  const std::vector<PlacedGrid> grids = grids_of(plan.flow, plan.nests(), comm);
+  const Backend& backend = choose_backend(backend_name, busiest(grids));
+  const std::vector<Flow> blocks = blocks_of(grids, backend);
+  const Flow& block = blocks.front();
+  bool can = flow_budget(backend, blocks).fits() && backend.estimated_mlups(block) > 0;
   try {
     backend.require_features(block, nullptr);
   } catch (const InputError&) {
@@ -89,7 +99,7 @@ ProbeSet place_points(const Setup& setup) {
   for (const Probe& probe : plan.probes) {
     if (!probe.is_line) points.push_back(probe.points.front());
   }
-  ProbeSet placed(plan.flow.grid, setup.partition, setup.geometry, points);
+  ProbeSet placed(setup.grids, points);
   for (std::size_t i = 0; const Probe& probe : plan.probes) {
     if (probe.is_line || placed.has_fluid(i++)) continue;
     throw InputError(
@@ -105,33 +115,72 @@ Setup::Setup(const Case& flow_case, std::string_view backend_name, Communicator&
     : owner(fitted_to_backend(flow_case, backend_name, ranks)),
       plan(owner.plan()),
       comm(ranks),
-      partition(plan.flow.grid, comm),
-      backend(choose_backend(backend_name, plan.flow)),
-      block(block_of(plan.flow, partition, backend)),
+      nests(plan.nests()),
+      grids(grids_of(plan.flow, nests, comm)),
+      backend(choose_backend(backend_name, busiest(grids))),
+      blocks(blocks_of(grids, backend)),
       device(backend.device()),
-      compact_memory(is_compact(backend, block)),
+      compact_memory(
+          std::ranges::any_of(blocks, [&](const Flow& block) { return is_compact(backend, block); })),
       warnings(plan.warnings) {
   warn_of_other_devices(*this);
   require_features(*this, nullptr);
-  require_memory(backend, block);
-  require_host_memory(*this, host_bytes(plan, partition.owned()),
+  require_memory(backend, blocks);
+  require_host_memory(*this, host_bytes(plan, grids),
                       plan.schedule.steady ? "run.steady, the bodies and output" : "the bodies and output");
-  geometry = place_bodies(plan, partition);
-  require_features(*this, &geometry);
-  warnings.insert(warnings.end(), geometry.warnings.begin(), geometry.warnings.end());
+  place_bodies(plan, grids);
+  require_features(*this, &grids.front().geometry);
+  for (const PlacedGrid& grid : grids) {
+    std::ranges::copy_if(grid.geometry.warnings, std::back_inserter(warnings),
+                         [&](const std::string& text) { return std::ranges::count(warnings, text) == 0; });
+  }
   probes = place_points(*this);
   for (const Probe& probe : plan.probes) {
-    if (probe.is_line) lines.push_back({probe, {plan.flow.grid, partition, geometry, probe.points}});
+    if (probe.is_line) lines.push_back({probe, {grids, probe.points}});
   }
 }
 
-double Setup::body_volume(std::size_t body) const {
-  return static_cast<double>(geometry.bodies[body].solid_cells) * plan.units.volume();
+double Setup::solid_cells(std::size_t body) const {
+  double cells = 0;
+  for (const PlacedGrid& grid : grids)
+    cells += weight_of_level(grid.flow, plan.units.dimensions) *
+             static_cast<double>(grid.geometry.bodies[body].solid_cells);
+  return cells;
 }
 
-double velocity_copy_bytes(const Flow& flow, const Box& owned) {
-  const double a_number = flow.scheme.precision == Precision::fp64 ? sizeof(double) : sizeof(float);
-  return a_number * flow.grid.dimensions * static_cast<double>(owned.size());
+double Setup::solid_cells() const {
+  double cells = 0;
+  for (std::size_t body = 0; body < plan.bodies.size(); ++body) cells += solid_cells(body);
+  return cells;
+}
+
+std::vector<LevelSize> Setup::levels() const {
+  std::vector<LevelSize> all(plan.depth() + 1);
+  for (const PlacedGrid& grid : grids) {
+    LevelSize& level = all[level_of(grid.flow)];
+    level.cell_size = weight_of_level(grid.flow, 1) * plan.units.length;
+    level.cells += interior_of(grid.flow).size();
+    level.updated_cells += updated_cells(grid.flow);
+  }
+  return all;
+}
+
+double Setup::updates_a_step() const {
+  double updates = 0;
+  for (const PlacedGrid& grid : grids) updates += std::ldexp(updated_cells(grid.flow), level_of(grid.flow));
+  return updates;
+}
+
+std::unique_ptr<Solver> Setup::make_solver() const {
+  return make_refined_solver(backend, nests, grids, blocks);
+}
+
+double velocity_copy_bytes(std::span<const PlacedGrid> grids) {
+  double bytes = 0;
+  for (const auto& [flow, partition, bodies, geometry] : grids)
+    bytes += real_bytes(flow.scheme.precision) * flow.grid.dimensions *
+             static_cast<double>(partition.owned().size());
+  return bytes;
 }
 
 void require_host_memory(const Setup& setup, double bytes, std::string_view purpose) {

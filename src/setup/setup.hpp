@@ -21,27 +21,35 @@ struct Setup {
   /// Throws InputError, or MachineError before allocating what would not fit.
   Setup(const Case& flow_case, std::string_view backend_name, Communicator& ranks);
 
-  [[nodiscard]] double body_volume(std::size_t body) const;
-  [[nodiscard]] Sampler sampler(Solver& solver, Sampler::Of state = Sampler::Of::present) const {
-    return {plan, partition, geometry, solver, state};
+  /// In the coarsest cells.
+  [[nodiscard]] double solid_cells(std::size_t body) const;
+  [[nodiscard]] double solid_cells() const;
+  [[nodiscard]] double body_volume(std::size_t body) const { return solid_cells(body) * plan.units.volume(); }
+  [[nodiscard]] std::vector<LevelSize> levels() const;
+  /// Those that one step of the coarsest grid makes on all levels.
+  [[nodiscard]] double updates_a_step() const;
+
+  [[nodiscard]] std::unique_ptr<Solver> make_solver() const;
+  [[nodiscard]] Sampler sampler(Solver& solver, Of state = Of::present) const {
+    return {plan, grids, solver, state};
   }
 
   Case owner;
   const Plan& plan;
   Communicator& comm;
-  Partition partition;
+  std::vector<Nest> nests;
+  std::vector<PlacedGrid> grids;  ///< One for each of those.
   const Backend& backend;
-  Flow block;  ///< This rank's part of the plan's flow.
+  std::vector<Flow> blocks;  ///< This rank's part of each.
   DeviceInfo device;
   bool compact_memory;  ///< Whether the solver will keep one grid where it could keep two.
-  Geometry geometry;
-  ProbeSet probes;  ///< Those of the plan's that are single points, in order.
+  ProbeSet probes;      ///< Those of the plan's that are single points, in order.
   std::vector<PlacedLine> lines;
   std::vector<std::string> warnings;
 };
 
 /// Of the copy of the velocity that the test for a steady flow keeps on the host.
-double velocity_copy_bytes(const Flow& flow, const Box& owned);
+double velocity_copy_bytes(std::span<const PlacedGrid> grids);
 
 /// Throws MachineError, with needed against available, unless the host has that many bytes free for
 /// each of its ranks.

@@ -5,12 +5,14 @@
 #include <vector>
 
 #include "boundaries/gauge_view.hpp"
+#include "boundaries/transfer_view.hpp"
 #include "boundaries/wall_model_view.hpp"
 #include "solver/pointwise.hpp"
 
 namespace eddyline {
 
 using AnyWallModel = std::variant<WallModelView<float>, WallModelView<double>>;
+using AnyTransfer = std::variant<TransferView<float>, TransferView<double>>;
 
 /// The loops over a sweep's present state, between two steps, through which stages reach any device and
 /// either engine. Those that give nothing back may return before they are done.
@@ -44,6 +46,10 @@ class CellLoops {
   /// bodies' first entries in its `body_patches`.
   virtual void add_wall_loads(const AnyWallModel& model, std::span<const Index> starts,
                               std::span<LoadSum> sums) = 0;
+
+  /// The two halves of a transfer between levels. Only the moment engine has them.
+  virtual void gather_donors(const AnyTransfer& transfer) = 0;
+  virtual void fill_receivers(const AnyTransfer& transfer) = 0;
 };
 
 }  // namespace eddyline

@@ -1,5 +1,6 @@
 #include "solver/level.hpp"
 
+#include "solver/density_shift.hpp"
 #include "solver/halo.hpp"
 
 namespace eddyline {
@@ -32,16 +33,29 @@ void Level::advance(Index steps) {
   device_->wait();
 }
 
+// With other levels between its steps a batch cannot be replayed, and may span several calls.
+void Level::take_coupled_steps(Index steps, const std::function<void()>& couple) {
+  for (const Index end = time() + steps; time() < end;) {
+    before_step(periodic_);
+    if (time() >= batch_end_) upload_forcing(std::min(steps_to_next_periodic_stage(), most_steps_a_batch_));
+    take_steps_to(std::min(end, batch_end_));
+    if (time() == end) couple();
+    after_step(periodic_);
+  }
+}
+
+void Level::take_steps_to(Index end) {
+  while (time() < end) {
+    before_step(every_step_);
+    take_steps(std::min(end - time(), most_steps_a_sweep_));
+    after_step(every_step_);
+  }
+}
+
 void Level::take_batch(Index steps) {
   upload_forcing(steps);
   const Index end = time() + steps;
-  const auto launch = [&] {
-    while (time() < end) {
-      before_step(every_step_);
-      take_steps(std::min(end - time(), most_steps_a_sweep_));
-      after_step(every_step_);
-    }
-  };
+  const auto launch = [&] { take_steps_to(end); };
   if (flow_.grid.subdomain || flow_.grid.size() > kMostCellsToReplay) return launch();
   if (device_->replay(2 * steps + sweep_->phase(), launch)) sweep_->note_replay(steps);
   clock_.time = end;
@@ -127,13 +141,14 @@ void Level::upload_forcing(Index steps) {
   if (forcing_.take_sensor_change())
     device_->upload_reals(forcing_.sensor_numbers(), context_.sensors, bytes);
   clock_.batch_start = time();
+  batch_end_ = time() + steps;
   forcing_.evaluate(time(), steps, clock_.coefficients_on_host);
   device_->upload_reals(clock_.coefficients_on_host, clock_.coefficient_table, bytes);
   if (flow_.scheme.precision == Precision::fixed16)
     device_->upload<Index>({&clock_.batch_start, 1}, clock_.batch_start_on_device);
 }
 
-Level::Level(const Flow& flow, const Geometry& geometry, std::unique_ptr<Device> device,
+Level::Level(const Flow& flow, const Geometry& geometry, std::shared_ptr<Device> device,
              const MakeSweep& make_sweep, const std::vector<StageSpec>& stages)
     : device_(std::move(device)),
       flow_(flow),
@@ -209,6 +224,13 @@ void Level::sample() {
   device_->wait();
 }
 
+void Level::shift_density(double change) {
+  cells().apply(
+      DensityShift::kName,
+      {.box = flow_.grid.owned(), .parameters = {change}, .dither_time = dither_time_between_steps(time())});
+  invalidate_ghosts();
+}
+
 void Level::read_field(std::string_view name, const Box& box, std::span<double> numbers) {
   name == kStateField ? cells().read_state(box, numbers) : field(name).read(box, numbers);
 }
@@ -224,7 +246,7 @@ Memories Level::memories() const {
 }
 
 void Level::resume_at(Index step, const Memories& memories) {
-  clock_.time = clock_.batch_start = step;
+  clock_.time = clock_.batch_start = batch_end_ = step;
   device_->clear(context_.saturated, sizeof(int));
   for (auto& [name, numbers] : fields_) numbers.clear();
   for (const auto& [spec, stage] : stages_) stage->restore(memories);

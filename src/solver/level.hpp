@@ -13,8 +13,9 @@ class Level final : public Solver {
  public:
   using MakeSweep = std::function<std::unique_ptr<Sweep>(const LevelContext&)>;
 
-  /// `geometry` must outlive it. For a subdomain, all ranks must make one together.
-  Level(const Flow& flow, const Geometry& geometry, std::unique_ptr<Device> device,
+  /// `geometry` must outlive it. For a subdomain, all ranks must make one together. The grids of a refined
+  /// flow share a device, whose memory the coarsest answers for.
+  Level(const Flow& flow, const Geometry& geometry, std::shared_ptr<Device> device,
         const MakeSweep& make_sweep, const std::vector<StageSpec>& stages);
 
   void advance(Index steps) override;
@@ -29,8 +30,14 @@ class Level final : public Solver {
   [[nodiscard]] Memories memories() const override;
   void resume_at(Index step, const Memories& memories) override;
   std::uint64_t state_hash() override { return cells().hash(); }
-  [[nodiscard]] Index memory_bytes() const override { return device_->bytes(); }
+  [[nodiscard]] Index memory_bytes() const override {
+    return flow_.nesting && flow_.nesting->level > 0 ? 0 : device_->bytes();
+  }
   void invalidate_ghosts() override { valid_ghosts_.clear(); }
+  void take_coupled_steps(Index steps, const std::function<void()>& couple) override;
+  void shift_density(double change) override;
+
+  [[nodiscard]] const std::shared_ptr<Device>& shared_device() const { return device_; }
 
   // For stages.
 
@@ -57,6 +64,7 @@ class Level final : public Solver {
 
   void start_stages();
   void take_batch(Index steps);
+  void take_steps_to(Index end);
   void take_steps(Index steps);
   void before_step(std::span<const Entry* const> stages);
   void after_step(std::span<const Entry* const> stages);
@@ -67,7 +75,7 @@ class Level final : public Solver {
   void refresh_for_monitors();
   void refresh_ghosts(std::string_view name);
 
-  std::unique_ptr<Device> device_;
+  std::shared_ptr<Device> device_;
   Flow flow_;
   BoundaryForcing forcing_;
   Clock clock_;
@@ -78,6 +86,7 @@ class Level final : public Solver {
   std::vector<const Entry*> every_step_;
   std::vector<const Entry*> periodic_;
   std::set<std::string_view> valid_ghosts_;  ///< The names of those fields.
+  Index batch_end_ = 0;
   Index most_steps_a_batch_ = 1;
   Index most_steps_a_sweep_ = 1;
 };

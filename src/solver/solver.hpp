@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <span>
 #include <stdexcept>
@@ -22,7 +23,8 @@ struct Memories : std::map<std::string, std::vector<double>, std::less<>> {
   }
 };
 
-/// A flow that starts at rest at step 0.
+/// A flow that starts at rest at step 0. If it is refined, its steps and its sums are in the units of the
+/// coarsest grid, and the cells that it reads and writes are that grid's.
 class Solver {
  public:
   virtual ~Solver() = default;
@@ -71,6 +73,24 @@ class Solver {
 
   /// For a subdomain, on all ranks at once, after any of them has written cells.
   virtual void invalidate_ghosts() {}
+
+  /// One of the grids of a refined flow, to read and write its cells.
+  virtual Solver& grid(std::size_t /*number*/) { return *this; }
+
+  /// Fills the cells where levels overlap, after write() has set the others. All ranks must call it.
+  virtual void join_levels() {}
+
+  // For a Hierarchy, of each of its grids.
+
+  /// What runs this rank's part of the grid, and numbers the cells as that does.
+  virtual Solver& block() { return *this; }
+
+  /// Takes steps after advance(0), and may return before they are done. It calls `couple` after the last
+  /// one's sweep, before the stages that have a period.
+  virtual void take_coupled_steps(Index /*steps*/, const std::function<void()>& /*couple*/) { unsupported(); }
+
+  /// Adds to the density of every fluid cell.
+  virtual void shift_density(double /*change*/) { unsupported(); }
 
  private:
   /// Solvers that serve only a benchmark or a test leave these out.

@@ -59,8 +59,6 @@ struct StageSpec {
   std::vector<FieldSpec> fields{};  ///< Its own.
   double table_bytes = 0;           ///< An estimate of what else it holds on this rank.
   Index geometry_reach = 0;         ///< How far beyond its own cells a rank must know the bodies.
-  /// Whether it sets the rule of a rank's own wall links. Ghosts then cannot take a step on their own.
-  bool steers_walls = false;
 
   std::string_view condition{};  ///< What the geometry must have, or the stage is idle.
   /// Whether it only serves the flow's faces, openings or bodies. Any other stage is a Feature of its own.

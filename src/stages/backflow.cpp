@@ -27,8 +27,8 @@ class BackflowGuard final : public Stage {
     // Suction at an imposed rate amplifies sound. A mean that is too slow to follow the sound resists that
     // too.
     if (imposes_a_flow(flow_))
-      uptake_ =
-          kBackflowPeriod / (kBackflowPeriod + 2 * static_cast<double>(std::ranges::max(flow_.grid.cells)));
+      uptake_ = kBackflowPeriod /
+                (kBackflowPeriod + 2 * static_cast<double>(std::ranges::max(domain_of(flow_).grid.cells)));
     for (int i = 0; const Opening& opening : flow_.openings) {
       const double area = level.forcing().section(i).area();
       const double width = flow_.grid.dimensions == 3 ? std::sqrt(area) : area;

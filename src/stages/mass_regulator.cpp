@@ -110,7 +110,7 @@ class MassRegulator final : public Stage {
 }  // namespace
 
 std::optional<StageSpec> mass_regulator_stage(const Flow& flow) {
-  if (flow.wall_model) return std::nullopt;  // That keeps the mass itself.
+  if (flow.wall_model || flow.nesting) return std::nullopt;  // Those keep the mass themselves.
   return StageSpec{.name = "mass regulator",
                    .period = regulator_period(flow),
                    .reads = {{kStateField}},

@@ -32,7 +32,8 @@ class Outflow final : public Stage {
   explicit Outflow(Level& level)
       : level_(level), flow_(level.flow()), period_(static_cast<double>(outflow_period(flow_))) {
     const Grid& whole = whole_of(flow_).grid;
-    mean_rate_ = kCriticalDamping * kWaveSpeed / static_cast<double>(2 * std::ranges::max(whole.cells));
+    mean_rate_ = kCriticalDamping * kWaveSpeed /
+                 static_cast<double>(2 * std::ranges::max(domain_of(flow_).grid.cells));
     for (int face = 0; face < 2 * whole.dimensions; ++face) {
       if (whole_of(flow_).faces[face].kind == FaceKind::outflow)
         add_layer(face, beside(whole.cells, face, 1));

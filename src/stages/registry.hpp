@@ -3,6 +3,7 @@
 #include <optional>
 #include <tuple>
 
+#include "solver/density_shift.hpp"
 #include "stages/flow_statistics.hpp"
 #include "stages/speed_statistics.hpp"
 #include "stages/sponge.hpp"
@@ -37,7 +38,7 @@ inline constexpr std::array kStages{mass_regulator_stage,
                                     time_average_stage<SpeedStatistics>};
 
 /// Every device gets a kernel for each of these.
-using PointwiseRules = std::tuple<SpongeRule, FlowStatistics, SpeedStatistics>;
+using PointwiseRules = std::tuple<DensityShift, SpongeRule, FlowStatistics, SpeedStatistics>;
 
 /// Calls `visit.operator()<Rule>()` for the rule of that name. Returns whether there is one.
 template <class Visit>

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "grid/boxes.hpp"
+#include "geometry/nests.hpp"
 #include "grid/slabs.hpp"
 #include "physics/ramp.hpp"
 #include "solver/level.hpp"
@@ -26,11 +26,23 @@ int inlet_for(const Flow& flow, int face) {
                           flow.faces.begin());
 }
 
+/// Where a rank's grid starts among all the domain's cells of its level.
+Index3 first_in_domain(const Flow& flow) {
+  return shifted(flow.grid.placement().first, corner_in_domain(flow));
+}
+
+/// The cells of a face's layer that a whole grid has, numbered as in the domain.
+Box layer_in(const Flow& flow, int face) {
+  const Flow& domain = domain_of(flow);
+  return overlap(beside(domain.grid.cells, face, domain.faces[face].sponge),
+                 shifted(whole_of(flow).grid.box(), corner_in_domain(flow)));
+}
+
 class Sponge final : public Stage {
  public:
-  explicit Sponge(Level& level) : level_(level), whole_(whole_of(level.flow())) {
+  explicit Sponge(Level& level) : level_(level), whole_(domain_of(level.flow())) {
     for (int face = 0; face < 2 * whole_.grid.dimensions; ++face) {
-      if (whole_.faces[face].sponge > 0) add_layer(face);
+      if (layer_in(level.flow(), face).size() > 0) add_layer(face);
     }
     on_device_ = level.device().allocate(std::ssize(table_) * level.device().widest_real());
     upload();
@@ -68,18 +80,19 @@ class Sponge final : public Stage {
   void add_layer(int number) {
     const Face& face = whole_.faces[number];
     const int inlet = inlet_for(whole_, number);
-    PointwiseCall call{beside(whole_.grid.cells, number, face.sponge)};
+    PointwiseCall call{layer_in(level_.flow(), number)};
     call.parameters[SpongeRule::kHoldsDensity] = holds_pressure(face.kind) ? 1 : 0;
-    call.lookups[SpongeRule::kShare] = add_shares(call.box, number);
-    call.lookups[SpongeRule::kFarDensity] = add_plane(number, face.density);
+    call.lookups[SpongeRule::kShare] = add_shares(beside(whole_.grid.cells, number, face.sponge), number);
+    call.lookups[SpongeRule::kFarDensity] = add_plane(number, face.density, call.box);
     for (int axis = 0; axis < 3; ++axis) {
       call.lookups[SpongeRule::kFarVelocity + axis] =
-          inlet < kFaces ? add_plane(inlet, whole_.faces[inlet].velocity[axis]) : add_plane(number, 0);
+          inlet < kFaces ? add_plane(inlet, whole_.faces[inlet].velocity[axis], call.box)
+                         : add_plane(number, 0, call.box);
     }
-    // From the whole grid's numbering to that of this rank's cells.
-    const Subdomain own = level_.flow().grid.placement();
-    call.box = overlap(shifted(call.box, negated(own.first)), own.owned);
-    for (Lookup& lookup : call.lookups.item) lookup.offset = lookup.at(own.first);
+    // From the domain's numbering to that of this rank's cells.
+    const Index3 first = first_in_domain(level_.flow());
+    call.box = overlap(shifted(call.box, negated(first)), level_.flow().grid.owned());
+    for (Lookup& lookup : call.lookups.item) lookup.offset = lookup.at(first);
     if (call.box.size() > 0)
       layers_.push_back({call, inlet < kFaces && whole_.faces[inlet].is_ramped, face.is_ramped});
   }
@@ -96,14 +109,18 @@ class Sponge final : public Stage {
     return lookup;
   }
 
-  Lookup add_plane(int face, const Expression& formula) {
+  /// For the cells of a layer.
+  Lookup add_plane(int face, const Expression& formula, const Box& layer) {
     Plane plane{formula, std::ssize(table_), {{}, {1, 1, 1}}, {}};
     Lookup lookup{plane.offset};
     if (formula.depends_on_space()) {
-      plane.cells = beside(whole_.grid.cells, face, 1);
+      plane.cells = layer;
+      plane.cells.begin[face / 2] = face % 2 == 0 ? 0 : whole_.grid.cells[face / 2] - 1;
+      plane.cells.end[face / 2] = plane.cells.begin[face / 2] + 1;
       plane.to_face[face / 2] = face % 2 == 0 ? -0.5 : 0.5;
       lookup.strides = {1, plane.cells.extent(0), plane.cells.extent(0) * plane.cells.extent(1)};
       lookup.strides[face / 2] = 0;
+      lookup.offset = lookup.at(negated(plane.cells.begin));
     }
     table_.resize(table_.size() + plane.cells.size());
     fill(plane, 0);
@@ -134,7 +151,9 @@ class Sponge final : public Stage {
 }  // namespace
 
 std::optional<StageSpec> sponge_stage(const Flow& flow) {
-  if (std::ranges::count(whole_of(flow).faces, 0, &Face::sponge) == kFaces) return std::nullopt;
+  bool has_layer = false;
+  for (int face = 0; face < kFaces; ++face) has_layer = has_layer || layer_in(flow, face).size() > 0;
+  if (!has_layer) return std::nullopt;
   return StageSpec{.name = SpongeRule::kName,
                    .when = When::after_step,
                    .period = kSpongePeriod,

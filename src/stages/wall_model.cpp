@@ -34,6 +34,7 @@ class WallModel final : public WallPasses {
         view_(is_on_ ? table.view(level.flow(), level.device()) : WallModelView<Real>{}),
         cells_(table.cells),
         first_body_patch_(table.first_body_patch),
+        spin_loads_(table.spin_loads),
         samples_(comm_, table.remote),
         friction_velocities_(comm_, table.remote) {
     for (const SlipPatch<Real>& patch : table.patches) entries_.push_back(patch.entry);
@@ -57,6 +58,12 @@ class WallModel final : public WallPasses {
 
   void add_loads(std::span<LoadSum> bodies) override {
     level_.cells().add_wall_loads(any_view_, first_body_patch_, bodies);
+    if (spin_loads_.empty()) return;
+    const std::uint32_t first = spin_loads_.front().entry;
+    std::vector<Real> shares(spin_loads_.back().entry + 1 - first);
+    level_.device().template download<Real>(held_on_device() + first, shares);
+    const double ramp = spin_ramp(level_.flow(), level_.time());
+    for (const SpinLoad& load : spin_loads_) load.add_to(bodies, -ramp * shares[load.entry - first]);
   }
 
   /// A Record for each patch, in the order of the whole grid.
@@ -140,6 +147,7 @@ class WallModel final : public WallPasses {
   std::vector<Index> cells_;
   std::vector<std::uint32_t> entries_;
   std::vector<Index> first_body_patch_;
+  std::vector<SpinLoad> spin_loads_;
   MessageExchange<physics::WallSample<Real>> samples_;
   MessageExchange<Real> friction_velocities_;
 };
@@ -210,7 +218,6 @@ std::optional<StageSpec> wall_balance_stage(const Flow& flow) {
                    .when = When::after_step,
                    .period = physics::kBalancePeriod,
                    .reads = {{kStateField, WallLayer::kMatchReach}},
-                   .steers_walls = true,
                    .condition = "walls",
                    .is_implied = true,
                    .make = make_stage<WallBalance>};

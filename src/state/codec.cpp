@@ -6,7 +6,7 @@
 namespace eddyline {
 
 physics::Array<double, 3> fixed_point_ranges(const Flow& part) {
-  const Flow& flow = whole_of(part);
+  const Flow& flow = domain_of(part);
   // The extremes are sampled over the run's length. Coarse steps keep the ranges, and so every bit, the same
   // when a run is made longer.
   const auto in_steps = [&](double size) {

@@ -81,6 +81,9 @@ EDDYLINE_INLINE std::uint32_t dither_counter(Index time, const Layout& layout, I
 /// In place of the time, for a state that is stored again between two steps: it needs noise of its own.
 EDDYLINE_INLINE Index dither_time_between_steps(Index time) { return -2 - time; }
 
+/// And for one that comes from another level.
+EDDYLINE_INLINE Index dither_time_of_transfer(Index time) { return time + (Index{1} << 60); }
+
 EDDYLINE_INLINE physics::Motion<double> motion_of(const CellFlow& flow) {
   return {flow.excess_density, {flow.velocity[0], flow.velocity[1], flow.velocity[2]}};
 }

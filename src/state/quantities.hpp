@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "grid/grid.hpp"
 
@@ -30,6 +32,21 @@ struct Totals {
   double max_speed = 0;    ///< Infinite if any cell is not finite.
   Index fastest_cell = 0;  ///< The first cell with that speed.
   bool saturated = false;  ///< Whether a 16-bit number has ever been held at the end of its range.
+
+  /// A part with no fluid has no fastest cell, and a speed that compares as false.
+  void add(const Totals& part) {
+    excess_mass += part.excess_mass;
+    velocity += part.velocity;
+    kinetic_energy += part.kinetic_energy;
+    min_excess_density = std::min(min_excess_density, part.min_excess_density);
+    max_excess_density = std::max(max_excess_density, part.max_excess_density);
+    saturated = saturated || part.saturated;
+    if (std::isnan(max_speed) || part.max_speed > max_speed ||
+        (part.max_speed == max_speed && part.fastest_cell < fastest_cell)) {
+      max_speed = part.max_speed;
+      fastest_cell = part.fastest_cell;
+    }
+  }
 };
 
 /// What the fluid exerts on a body, in lattice units. The torque is about the body's moment centre.

@@ -11,6 +11,7 @@ namespace eddyline::cpu {
 
 class CpuDevice final : public Device {
  public:
+  [[nodiscard]] bool runs_items_in_step() const override { return false; }
   void clear(void* array, Index bytes) override { std::memset(array, 0, bytes); }
 
  private:
@@ -53,6 +54,13 @@ struct CpuLoops {
       Index3 cell = row_start(box, row);
       for (Index i = row * box.extent(0); cell[0] < box.end[0]; ++cell[0]) body(i++, cell);
     }
+  }
+
+  /// Calls body(i) for items that cost about as much as a cell.
+  template <class Body>
+  void for_each_item(Index count, const Body& body) const {
+#pragma omp parallel for if (count > 1000)
+    for (Index i = 0; i < count; ++i) body(i);
   }
 
   /// Calls body(i) for items that each walk a list. Costly ones may lie together, so threads take short runs

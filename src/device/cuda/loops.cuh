@@ -66,6 +66,11 @@ class CudaLoops {
     for_each(box.size(), [=] __device__(Index i) { body(i, cell_in(box, i)); }, stream_);
   }
 
+  template <class Body>
+  void for_each_item(Index count, const Body& body) const {
+    for_each(count, body, stream_);
+  }
+
   /// With few threads at once, their lists stay in the cache.
   template <class Body>
   void for_each_list(Index count, const Body& body) const {

@@ -32,18 +32,19 @@ bool fits(const Grid& grid, const Shape& shape) {
 }
 
 /// Gives each mesh's first group the links of all, and warns of the groups that have none.
-void review_groups(std::span<const Body> bodies, std::vector<int>& has_links, Geometry& geometry) {
+void review_groups(std::span<const Body> bodies, std::vector<Findings>& found,
+                   std::vector<std::string>& warnings) {
   constexpr std::size_t kMostNamed = 3;
   std::size_t idle = 0;
   std::string names;
   for (std::size_t i = 0; i < bodies.size(); ++i) {
-    if (bodies[i].triangle_groups && !has_links[i] && ++idle <= kMostNamed)
+    if (bodies[i].triangle_groups && !found[i].links && ++idle <= kMostNamed)
       names += fmt::format("{}\"{}\"", names.empty() ? "" : ", ", bodies[i].name);
-    if (has_links[i]) has_links[i - bodies[i].group] = 1;
+    if (found[i].links) found[i - bodies[i].group].links = 1;
   }
   if (idle > kMostNamed) names += fmt::format(" and {} more", idle - kMostNamed);
   if (idle == 0) return;
-  geometry.warnings.push_back(
+  warnings.push_back(
       fmt::format("no wall of the group{} {} meets the flow on this grid, so there is no load on {}.",
                   idle > 1 ? "s" : "", names, idle > 1 ? "them" : "it"));
 }
@@ -70,49 +71,47 @@ void fail_placement(const Grid& grid, const Body& body, std::string_view problem
                                problem, extents, fix));
 }
 
-void check_placement(const Grid& grid, const Body& body, const Cuboid& box) {
+void check_placement(const Grid& grid, const Body& body, const Cuboid& box, double finest_cell) {
   if (box.empty() || !overlaps(grid, box)) {
     fail_placement(grid, body,
                    grid.dimensions == 3 ? "lies outside the domain"
                                         : "lies outside the domain, which in 2D is the plane z = 0");
   }
   const Vec3 size = box.max - box.min;
-  if (*std::max_element(size.begin(), size.begin() + grid.dimensions) < kSmallestBody) {
+  if (*std::max_element(size.begin(), size.begin() + grid.dimensions) < kSmallestBody * finest_cell) {
     fail_placement(grid, body, "is too small for the grid");
   }
+}
+
+void check_reach(const Grid& grid, const Body& body, const Cuboid& box) {
   const bool is_mesh = std::holds_alternative<std::shared_ptr<const Mesh>>(body.shape);
   if (is_mesh && std::max(-std::ranges::min(box.min), std::ranges::max(box.max)) > kMaxReach) {
     fail_placement(grid, body, "is too large for the grid");
   }
 }
 
-void review_bodies(const Grid& grid, std::span<const Body> bodies, const std::vector<int>& has_cells,
-                   Communicator& comm, Geometry& geometry) {
-  std::vector<int> has_links(bodies.size());
-  for (const CutLink& link : geometry.links) {
-    if (link.opening == 0) has_links[link.body] = 1;
-  }
-  has_links = comm.sum_each(has_links);
-  review_groups(bodies, has_links, geometry);
+void review_bodies(const Grid& grid, std::span<const Body> bodies, std::vector<Findings> found,
+                   std::vector<std::string>& warnings) {
+  review_groups(bodies, found, warnings);
   bool ducts_have_walls = false;
   for (std::size_t i = 0; i < bodies.size(); ++i) {
-    ducts_have_walls = ducts_have_walls ||
-                       (bodies[i].is_duct &&
-                        (has_links[i] || fits(grid, bodies[i].shape) || geometry.bodies[i].solid_cells > 0));
+    ducts_have_walls =
+        ducts_have_walls ||
+        (bodies[i].is_duct && (found[i].links || fits(grid, bodies[i].shape) || found[i].solid_cells > 0));
   }
   for (std::size_t i = 0; i < bodies.size(); ++i) {
     const Body& body = bodies[i];
     if (body.group > 0) continue;
-    if (!has_cells[i] && !has_links[i]) fail_placement(grid, body, "covers no cell and cuts no link");
+    if (!found[i].cells && !found[i].links) fail_placement(grid, body, "covers no cell and cuts no link");
     if (body.is_duct && !ducts_have_walls)
       fail_placement(grid, body, "holds the whole domain and cuts no link");
-    if (!has_cells[i] && !body.is_duct) {
-      geometry.warnings.push_back(
+    if (!found[i].cells && !body.is_duct) {
+      warnings.push_back(
           fmt::format("{} covers no cell's centre, so it acts as a thin wall. If it is not one, use "
                       "smaller cells.",
                       subject_of(body)));
-    } else if (!has_links[i] && !(body.is_duct && fits(grid, body.shape))) {
-      geometry.warnings.push_back(
+    } else if (!found[i].links && !(body.is_duct && fits(grid, body.shape))) {
+      warnings.push_back(
           fmt::format("{} is hidden by other bodies, and the flow does not touch it.", subject_of(body)));
     }
   }

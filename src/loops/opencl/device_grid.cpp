@@ -84,7 +84,7 @@ double DeviceGrid::staging_bytes(const Flow& flow) {
 
 void DeviceGrid::start(const std::vector<Segment>& segments, const std::vector<Segment>& own_segments) {
   segments_ = device_.copy_of(segments);
-  counted_ = flow().grid.subdomain ? device_.copy_of(own_segments) : segments_;
+  counted_ = own_segments.empty() ? segments_ : device_.copy_of(own_segments);
   if (norm(flow().acceleration) > 0)
     for_each(kernel(Unit::monitors, "bring_to_rest"), layout_.padded_size(), dither(0));
 }

@@ -103,6 +103,25 @@ class Loops : public CellLoops {
               [&](int body, cl_int4 pivot) { return std::visit(std::bind_front(start, body, pivot), any); });
   }
 
+  void gather_donors(const AnyTransfer& any) override {
+    const auto launch = [&](const auto& t) {
+      grid_.for_each(grid_.kernel(Unit::transfer, "gather_donors"), t.donor_count, t.donors, t.sent,
+                     t.cell_stride, t.number_stride);
+    };
+    std::visit(launch, any);
+  }
+
+  void fill_receivers(const AnyTransfer& any) override {
+    const auto launch = [&](const auto& t) {
+      const auto& [velocity, stress, third_cumulants] = t.change;
+      grid_.for_each(grid_.kernel(Unit::transfer, "fill_receivers"), t.receiver_count, t.receivers,
+                     t.stencils, t.received, t.cell_stride, t.number_stride,
+                     Reals{{velocity[0], velocity[1], velocity[2], stress, third_cumulants}},
+                     grid_.dither(dither_time_of_transfer(time())));
+    };
+    std::visit(launch, any);
+  }
+
  protected:
   /// Both call `convert` for the fluid cells alone, from many threads.
   void send(const Box& box, const Convert& convert) {

@@ -4,7 +4,8 @@
 
 #include <cstddef>
 
-#include "boundaries/time_coefficients.hpp"
+#include "boundaries/moment_links.hpp"
+#include "boundaries/transfer_view.hpp"
 #include "physics/fixed_point.hpp"
 #include "physics/open_boundaries.hpp"
 #include "physics/wall_balance.hpp"
@@ -251,6 +252,7 @@ struct MomentEngine {
   }
 
   static void print_links(Printer& out) {
+    out.define("FACE_SLIDES", kFaceSlides);
     out.function("wall_correction",
                  [](const S& s, const Given& fluid, const Links& cut, const Links& interpolations) {
                    return wall_correction<D, Order>(reflection(s, fluid, cut, interpolations));
@@ -277,6 +279,17 @@ struct MomentEngine {
     });
   }
 
+  static void print_transfer(Printer& out) {
+    out.define("MOST_DONORS", kMostDonors);
+    out.define("CORNERS", 1 << D);
+    out.alias<DonorWeights<T>>("DonorWeights");
+    out.alias<LevelChange<T>>("LevelChange");
+    out.function("add_donor", [](S& sum, const S& s, const DonorWeights<T>& weights,
+                                 const Vector<T>& curvature) { add_donor<D>(sum, s, weights, curvature); });
+    out.function("on_other_level",
+                 [](const S& s, const LevelChange<T>& change) { return on_other_level<D>(s, change); });
+  }
+
   static void print(Printer& out, const Program& program) {
     const bool is_fixed = program.scheme.precision == Precision::fixed16;
     print_common<Stencil<D, kLinks<D>>, kSize>(out);
@@ -290,6 +303,7 @@ struct MomentEngine {
     if (program.unit == Unit::links) print_links(out);
     if (program.unit == Unit::links && program.slips) print_slipping_links(out);
     if (program.unit == Unit::wall_model) print_walls(out);
+    if (program.unit == Unit::transfer) print_transfer(out);
   }
 };
 

@@ -6,6 +6,7 @@
 
 #include "boundaries/moment_links.hpp"
 #include "boundaries/population_links.hpp"
+#include "boundaries/transfer_view.hpp"
 #include "boundaries/wall_model_view.hpp"
 #include "flow/scheme.hpp"
 #include "loops/opencl/printed_physics.hpp"
@@ -16,8 +17,8 @@
 namespace eddyline::opencl {
 namespace {
 
-constexpr std::array<std::string_view, 6> kUnitNames{"monitors", "sweep",     "links",
-                                                     "gauges",   "pointwise", "wall_model"};
+constexpr std::array<std::string_view, 7> kUnitNames{"monitors",  "sweep",      "links",   "gauges",
+                                                     "pointwise", "wall_model", "transfer"};
 
 /// With a line that makes the compiler's messages name the file.
 std::string file_text(std::string_view name) {
@@ -56,6 +57,8 @@ std::string record_sizes(const Scheme& scheme) {
       {"PatchWeight", sizeof(PatchWeight<Real>)},
       {"SlipPatch", sizeof(SlipPatch<Real>)},
       {"WallNode", sizeof(WallNode<Real>)},
+      {"TransferStencil", sizeof(TransferStencil<Real>)},
+      {"Receiver", sizeof(Receiver)},
       {"LayerCell", sizeof(LayerCell<Real>)}};
   std::string text;
   for (const auto& [name, size] : sizes) text += fmt::format("#define SIZE_OF_{} {}\n", name, size);

@@ -46,9 +46,9 @@ void Album::write(const Sampler& sampler, const std::string& when,
   writer_.start([this, when, slices = std::move(cut), sample = std::move(copy),
                  paths = std::array{claim("speed"), claim("pressure"), claim("vorticity")},
                  view_path = view_ ? claim(kViewSubject) : ""] {
-    write_slice_picture(paths[0], slicer_->section(), slices.speed);
-    write_slice_picture(paths[1], slicer_->section(), slices.pressure);
-    write_slice_picture(paths[2], slicer_->section(), slices.vorticity);
+    write_slice_picture(paths[0], slices.section, slices.speed);
+    write_slice_picture(paths[1], slices.section, slices.pressure);
+    write_slice_picture(paths[2], slices.section, slices.vorticity);
     if (view_) view_->write(view_path, sample, when);
   });
 }

@@ -18,11 +18,12 @@ struct CellFace {
 
 struct CellFaces {
   std::vector<CellFace> faces;
+  Rescaling map;     ///< To the lattice of their cells.
   Index stride = 1;  ///< Each face stands for a square of that many a side, of which it is the first.
 };
 
 /// At most about `most` of them. All ranks must call it, and the first gets the faces. In 2D the caps are the
 /// solid cells seen from above, and in 3D what lies round a duct has none.
-CellFaces cell_faces(const Setup& setup, Index most);
+CellFaces cell_faces(const Plan& plan, const PlacedGrid& grid, Index most);
 
 }  // namespace eddyline

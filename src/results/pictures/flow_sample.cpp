@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "grid/boxes.hpp"
+#include "sampling/composite.hpp"
 
 namespace eddyline {
 namespace {
@@ -11,18 +11,6 @@ namespace {
 using Item = FlowSample::Item;
 
 Vec3 velocity_of(const Item& item) { return {item.velocity[0], item.velocity[1], item.velocity[2]}; }
-
-std::vector<Item> read_items(const Sampler& sampler, const StridedBox& cells, double top_speed) {
-  std::vector<Item> items(Box{{}, cells.points()}.size());
-  sampler.resample({"velocity", "solid"}, cells)
-      .for_each([&](Index point, const Index3& /*cell*/, const double* row) {
-        for (int axis = 0; axis < 3; ++axis)
-          items[point].velocity[axis] =
-              static_cast<float>(std::fmin(std::fmax(row[axis], -top_speed), top_speed));
-        items[point].is_solid = row[3] != 0;
-      });
-  return items;
-}
 
 }  // namespace
 
@@ -54,7 +42,7 @@ std::vector<float> FlowSample::q_criterion() const {
       const Item& down = items[point - jumps[axis]];
       const Item& up = items[point + jumps[axis]];
       if (down.is_solid || up.is_solid || items[point].is_solid) return;
-      gradient[axis] = (velocity_of(up) - velocity_of(down)) / static_cast<double>(2 * cells.stride);
+      gradient[axis] = (velocity_of(up) - velocity_of(down)) / (2 * spacing());
     }
     values[point] = static_cast<float>(gradient.q_criterion());
   });
@@ -67,29 +55,22 @@ StridedBox thinned(const Box& box, Index most_points) {
   return cells;
 }
 
-FlowSample sample_flow(const Setup& setup, const Sampler& sampler, const StridedBox& cells) {
-  FlowSample sample{cells, {{}, cells.points()}, {}};
-  const Box own = cells.points_in(setup.partition.owned());
+FlowSample sample_flow(const Setup& setup, const Sampler& sampler, const StridedBox& cells, int level) {
+  FlowSample sample{cells, level, {{}, cells.points()}, {}};
+  if (setup.comm.leads()) sample.items.resize(sample.points.size());
   // Only a flow that has diverged is faster than a cell a step.
-  std::vector<Item> own_items = read_items(sampler, cells.subset(own), setup.plan.units.velocity());
-  Communicator& comm = setup.comm;
-  if (comm.size() == 1) {
-    sample.items = std::move(own_items);
-    return sample;
-  }
-  if (comm.leads()) sample.items.resize(sample.points.size());
-  for (const Box& slab : slabs(sample.points)) {
-    const Box own_part = overlap(slab, own);
-    std::vector<Item> sent(own_part.size());
-    if (!sent.empty()) copy_cells<Item>(own_part, own, own_items, own_part, sent);
-    const std::vector<Item> received = comm.collect(std::move(sent));
-    std::span<const Item> rest = received;
-    for (int rank = 0; !rest.empty(); ++rank) {
-      const Box part = overlap(slab, cells.points_in(setup.partition.owned(rank)));
-      if (part.size() > 0) copy_cells<Item>(part, part, rest.first(part.size()), sample.points, sample.items);
-      rest = rest.subspan(part.size());
-    }
-  }
+  const double top_speed = setup.plan.units.velocity();
+  Composite(sampler, {"velocity", "solid"}, level, cells.box)
+      .gather(cells, [&](const Box& part, std::span<const double> rows) {
+        Item* const items = &sample.items[index_in(sample.points, part.begin)];
+#pragma omp parallel for
+        for (Index i = 0; i < part.size(); ++i) {
+          for (int axis = 0; axis < 3; ++axis)
+            items[i].velocity[axis] =
+                static_cast<float>(std::fmin(std::fmax(rows[4 * i + axis], -top_speed), top_speed));
+          items[i].is_solid = rows[4 * i + 3] != 0;
+        }
+      });
   return sample;
 }
 

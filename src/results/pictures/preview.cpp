@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "io/sealed_file.hpp"
+#include "io/separators.hpp"
 #include "render/font.hpp"
 #include "render/renderer.hpp"
 #include "results/pictures/cell_faces.hpp"
@@ -37,6 +38,11 @@ Color color_of(Role role) {
   constexpr std::array<Color, 6> kColors{
       {{0, 114, 178}, {213, 94, 0}, {84, 90, 100}, {204, 121, 167}, {0, 158, 115}, {230, 159, 0}}};
   return kColors[static_cast<int>(role)];
+}
+
+Color color_of_level(int level) {
+  constexpr std::array<Color, 4> kColors{{{86, 180, 233}, {120, 94, 240}, {220, 38, 127}, {140, 110, 40}}};
+  return kColors[(level - 1) % kColors.size()];
 }
 
 /// A face of a box, as a box with no thickness.
@@ -92,6 +98,15 @@ class Panel {
 
   void draw_domain() { renderer_.draw_edges(domain_, 0.5, kEdgeColor); }
 
+  void draw_levels(std::span<const Nest> nests) {
+    for (const Nest& nest : nests.subspan(1)) {
+      const double cell = std::ldexp(1.0, -nest.level);
+      Bounds box{cell * to_point(nest.box.begin), cell * to_point(nest.box.end)};
+      if (is_flat_) box[0][2] = box[1][2] = 1;
+      renderer_.draw_edges(box, 0.7, color_of_level(nest.level));
+    }
+  }
+
   /// The cells are chequered where they are large enough to count. A duct's nearer walls are left out if it
   /// may hold a body.
   void draw_cells(const CellFaces& all) {
@@ -101,12 +116,13 @@ class Panel {
       const bool is_dark = (one.cell[0] + one.cell[1] + one.cell[2]) % 2 != 0 && all.stride == 1;
       const Color color =
           one.opening > 0 ? color_of(role_of(plan_.flow.openings[one.opening - 1])) : kBodyColor;
-      return is_dark && camera_.scale > 3 ? mix(color, kInk, 0.12) : color;
+      return is_dark && camera_.scale * all.map.ratio > 3 ? mix(color, kInk, 0.12) : color;
     };
     const auto side_at = [&](const CellFace& one) {
       Box cells{one.cell, {one.cell[0] + all.stride, one.cell[1] + all.stride, one.cell[2] + all.stride}};
       cells.end[one.face / 2] = one.cell[one.face / 2] + 1;
-      return side_of(bounds_of(cells), one.face);
+      return side_of({all.map.old_point(to_point(cells.begin)), all.map.old_point(to_point(cells.end))},
+                     one.face);
     };
     const auto tile = [&](Index half) {
       const CellFace& one = all.faces[half / 2];
@@ -202,7 +218,8 @@ std::string with_superscript(std::string text) {
   return caret == std::string::npos ? text : text.replace(caret, 2, text[caret + 1] == '2' ? "²" : "³");
 }
 
-std::vector<LegendEntry> legend_of(const Plan& plan, const std::vector<BoundaryNote>& notes) {
+std::vector<LegendEntry> legend_of(const Setup& setup, const std::vector<BoundaryNote>& notes) {
+  const Plan& plan = setup.plan;
   std::vector<LegendEntry> entries;
   const std::size_t shown =
       notes.size() - plan.flow.openings.size() + std::min(plan.flow.openings.size(), kMostNames);
@@ -210,6 +227,12 @@ std::vector<LegendEntry> legend_of(const Plan& plan, const std::vector<BoundaryN
     entries.push_back({color_of(note.role), note.name, with_superscript(note.text)});
   if (shown < notes.size()) entries.push_back({kPaper, fmt::format("and {} more", notes.size() - shown), ""});
   if (!plan.probes.empty()) entries.push_back({kProbeColor, "probes", std::to_string(plan.probes.size())});
+  const std::vector<LevelSize> levels = setup.levels();
+  for (int level = 1; level < std::ssize(levels); ++level) {
+    entries.push_back(
+        {color_of_level(level), fmt::format("level {}", level),
+         fmt::format("{} cells of {:g} m", with_separators(levels[level].cells), levels[level].cell_size)});
+  }
   return entries;
 }
 
@@ -243,12 +266,13 @@ std::string describe_extent(const Bounds& box, int dimensions, double unit_lengt
 }  // namespace
 
 void write_preview(const Setup& setup, const std::filesystem::path& path) {
-  const CellFaces faces = cell_faces(setup, kMostFaces);
+  std::vector<CellFaces> faces;
+  for (const PlacedGrid& placed : setup.grids) faces.push_back(cell_faces(setup.plan, placed, kMostFaces));
   if (!setup.comm.leads()) return;
   const Plan& plan = setup.plan;
   const Grid& grid = plan.flow.grid;
   const std::vector<BoundaryNote> notes = describe_boundaries(plan);
-  const std::vector<LegendEntry> legend = legend_of(plan, notes);
+  const std::vector<LegendEntry> legend = legend_of(setup, notes);
 
   const Bounds domain = bounds_of(grid.box());
   Panel whole(plan, domain, 0, kLegendRow * static_cast<int>(legend.size()));
@@ -256,14 +280,16 @@ void write_preview(const Setup& setup, const std::filesystem::path& path) {
   for (const BoundaryNote& note : notes) {
     if (note.face >= 0) whole.draw_face(note);
   }
-  whole.draw_cells(faces);
+  for (const CellFaces& of_grid : faces) whole.draw_cells(of_grid);
+  whole.draw_levels(setup.nests);
   whole.draw_probes();
 
   const Bounds bodies = bounds_of_bodies(plan);
+  const double fineness = plan.fineness_at({bodies[0], bodies[1]});
   std::optional<Panel> close;
   if (longest_side(bodies) < 0.7 * longest_side(domain)) {
-    close.emplace(plan, grown(bodies, 1), whole.bottom(), 0);
-    close->draw_cells(faces);
+    close.emplace(plan, grown(bodies, 1 / fineness), whole.bottom(), 0);
+    for (const CellFaces& of_grid : faces) close->draw_cells(of_grid);
   }
 
   Canvas canvas(kPlotWidth + legend_width(legend), close ? close->bottom() : whole.bottom(), kPaper);
@@ -273,9 +299,9 @@ void write_preview(const Setup& setup, const std::filesystem::path& path) {
   whole.name_openings(canvas);
   draw_legend(canvas, legend);
   if (close) {
-    close->paint(
-        canvas, plan.bodies.size() > 1 ? "The bodies on the grid" : "The body on the grid",
-        fmt::format("{} cells of {:g} m", describe_extent(bodies, grid.dimensions, 1), plan.units.length));
+    close->paint(canvas, plan.bodies.size() > 1 ? "The bodies on the grid" : "The body on the grid",
+                 fmt::format("{} cells of {:g} m", describe_extent(bodies, grid.dimensions, fineness),
+                             plan.units.length / fineness));
   }
   if (close && !plan.staircase) {
     canvas.write("The solver puts the walls at the true surface, between the cells.",

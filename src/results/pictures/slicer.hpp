@@ -14,9 +14,8 @@ class Slicer {
  public:
   explicit Slicer(const Setup& setup);
 
-  [[nodiscard]] const SliceSection& section() const { return section_; }
-
   struct Slices {
+    SliceSection section;
     Slice speed;
     Slice pressure;
     Slice vorticity;
@@ -25,23 +24,25 @@ class Slicer {
   [[nodiscard]] Slices cut(const Sampler& sampler, const std::string& when) const;
 
  private:
-  [[nodiscard]] Index3 grid_cell(int column, int row) const;
-  [[nodiscard]] Index pixel_of(const Index3& cell) const;
-  [[nodiscard]] StridedBox own_cells() const;
-  void collect(std::vector<double>& picture) const;
-  void trace_bodies();
-  void trace_link(const CutLink& link);
+  /// A link in the plane, from a pixel.
+  struct PlaneLink {
+    int column;
+    int row;
+    int across;
+    int up;
+    double fraction;
+  };
+
+  [[nodiscard]] std::vector<PlaneLink> own_links(const PlacedGrid& grid) const;
+  static void trace(const PlaneLink& link, SliceSection& section);
   [[nodiscard]] std::string caption(const std::string& when) const;
 
   const Plan& plan_;
-  const Geometry& geometry_;
-  const Partition& partition_;
   std::array<int, 3> axes_;  ///< Across the picture, up it, and through it.
-  Index level_;              ///< The plane's cell along the last of them.
-  Index stride_;             ///< Cells are skipped where there are far more than pixels.
-  SliceSection section_;
-  std::vector<Index> own_pixels_;
-  std::vector<Index> all_pixels_;  ///< Rank after rank.
+  int level_ = 0;
+  Units units_;       ///< Of that level.
+  StridedBox cells_;  ///< Some are skipped where there are far more than pixels.
+  std::vector<PlaneLink> links_;
 };
 
 }  // namespace eddyline

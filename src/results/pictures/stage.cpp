@@ -6,6 +6,7 @@
 namespace eddyline {
 namespace {
 
+constexpr double kCrowdedShare = 0.25;  ///< Of solid cells, from which they hide the flow.
 constexpr double kArrowLength = 30;
 constexpr double kLongestRuler = 160;
 
@@ -20,6 +21,17 @@ void draw_ruler(Canvas& canvas, const Point& start, double pixels_a_metre) {
 }
 
 }  // namespace
+
+bool is_crowded(const Setup& setup) {
+  return setup.solid_cells() > kCrowdedShare * static_cast<double>(setup.plan.flow.grid.size());
+}
+
+bool is_internal(const Setup& setup) { return setup.plan.has_duct() || is_crowded(setup); }
+
+bool has_wake(const Setup& setup) {
+  return !setup.plan.bodies.empty() && !is_internal(setup) &&
+         std::ranges::count(setup.plan.flow.faces, FaceKind::velocity, &Face::kind) > 0;
+}
 
 Bounds bounds_of(const Box& cells) { return {to_point(cells.begin), to_point(cells.end)}; }
 

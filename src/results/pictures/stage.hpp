@@ -2,15 +2,21 @@
 
 #include <string>
 
-#include "case/plan.hpp"
 #include "render/camera.hpp"
 #include "render/figure.hpp"
+#include "setup/setup.hpp"
 
 // How pictures in 3D look at a case. Positions are on the lattice.
 
 namespace eddyline {
 
 inline constexpr Color kBodyColor{206, 209, 214};
+
+/// Whether solids fill so much of the domain that they hide the flow.
+bool is_crowded(const Setup& setup);
+bool is_internal(const Setup& setup);
+/// Whether a stream passes bodies in the open.
+bool has_wake(const Setup& setup);
 
 Bounds bounds_of(const Box& cells);
 Bounds grown(const Bounds& box, double margin);

@@ -28,7 +28,6 @@ constexpr double kFramedMargin = 0.4;
 
 constexpr double kVortexShare = 0.025;      ///< Of the fluid in view.
 constexpr double kWeakestVortex = 0.005;    ///< Q, over (U/L)^2. Noise is weaker.
-constexpr double kCrowdedShare = 0.25;      ///< Of solid cells, from which they hide the flow.
 constexpr double kSmoothSphereRadius = 40;  ///< In cells.
 
 // Below these Reynolds numbers a flow past bodies has little to show but its paths.
@@ -42,32 +41,22 @@ constexpr int kMostACell = 12;
 constexpr int kMargin = 30;
 constexpr int kBarRoom = 160;
 
-bool is_crowded(const Setup& setup) {
-  return static_cast<double>(setup.geometry.solid_cells()) >
-         kCrowdedShare * static_cast<double>(setup.plan.flow.grid.size());
-}
-
-bool is_internal(const Setup& setup) { return setup.plan.has_duct() || is_crowded(setup); }
-
-bool has_wake(const Setup& setup) {
-  return !setup.plan.bodies.empty() && !is_internal(setup) &&
-         std::ranges::count(setup.plan.flow.faces, FaceKind::velocity, &Face::kind) > 0;
-}
-
 /// The bodies and their wake, with a margin in their widths; or the whole domain.
-Box subject(const Setup& setup, double margin) {
-  const Box all = setup.plan.flow.grid.box();
+/// They are cells of that level.
+Box subject(const Setup& setup, double margin, int level) {
+  const Box all = refined(setup.plan.flow.grid.box(), level, 3);
+  const double fineness = std::ldexp(1.0, level);
   if (!has_wake(setup)) return all;
   const Vec3& drag = setup.plan.reference.drag_direction;
   Bounds box = bounds_of_bodies(setup.plan);
   const Vec3 size = box[1] - box[0];
   const int along = dominant_axis(drag);
-  const double width =
-      std::max({std::sqrt(size[(along + 1) % 3] * size[(along + 2) % 3]), 0.2 * longest_side(box), 2.0});
+  const double width = std::max({std::sqrt(size[(along + 1) % 3] * size[(along + 2) % 3]),
+                                 0.2 * longest_side(box), std::ldexp(2.0, -setup.plan.depth())});
   box = grown(box, margin * width);
   for (int axis = 0; axis < 3; ++axis)
     box[drag[axis] > 0 ? 1 : 0][axis] += (kWakeLength - margin) * width * drag[axis];
-  return overlap({cell_holding(box[0]), shifted(cell_holding(box[1]), {1, 1, 1})}, all);
+  return overlap({cell_holding(fineness * box[0]), shifted(cell_holding(fineness * box[1]), {1, 1, 1})}, all);
 }
 
 /// The level of Q that encloses a fixed share of the fluid, so that it suits any Reynolds number.
@@ -92,8 +81,8 @@ class Scene {
       : setup_(setup),
         plan_(setup.plan),
         sample_(sample),
-        framed_(bounds_of(subject(setup, kFramedMargin))),
-        plot_(plot_for(camera_for(plan_).outline(framed_))),
+        framed_(FlowSample{{subject(setup, kFramedMargin, sample.level)}, sample.level, {}, {}}.bounds()),
+        plot_(plot_for(camera_for(plan_).outline(framed_), sample.level)),
         camera_(camera_for(plan_).fitted(framed_, plot_.width, plot_.height, kMargin)),
         renderer_(camera_, plot_.width, plot_.height, scene_bounds(), light_for(plan_, camera_)) {
     const double least = is_internal(setup) ? kLeastInternalReynolds : kLeastExternalReynolds;
@@ -128,8 +117,8 @@ class Scene {
 
  private:
   /// A coarse grid gets a small picture, which is quick to make.
-  static Frame plot_for(const Point& outline) {
-    const double scale = std::min({kWidest / outline.x, kHighest / outline.y, 1.0 * kMostACell});
+  static Frame plot_for(const Point& outline, int level) {
+    const double scale = std::min({kWidest / outline.x, kHighest / outline.y, std::ldexp(kMostACell, level)});
     return {0, kHeadingHeight - 16, std::max(620, static_cast<int>(scale * outline.x)),
             std::max(300, static_cast<int>(scale * outline.y))};
   }
@@ -139,8 +128,10 @@ class Scene {
     const Vec3& lift = plan_.reference.lift_direction;
     const int axis = dominant_axis(lift);
     const int face = face_number(axis, lift[axis] < 0);
-    const bool is_in_view = overlap(beside(plan_.flow.grid.cells, face, 1), sample_.cells.box).size() > 0 &&
-                            camera_.back[axis] * lift[axis] > 0;
+    const bool is_in_view =
+        overlap(beside(plan_.flow.grid.cells, face, 1), coarsened(sample_.cells.box, sample_.level, 3))
+                .size() > 0 &&
+        camera_.back[axis] * lift[axis] > 0;
     return has_wake(setup_) && is_in_view && plan_.flow.faces[face].kind == FaceKind::wall
                ? std::optional(face)
                : std::nullopt;
@@ -148,8 +139,8 @@ class Scene {
 
   /// A body that sticks out of the domain a little is shown whole, as a cut would show it hollow.
   [[nodiscard]] Bounds scene_bounds() const {
-    const Bounds sampled = bounds_of(sample_.cells.box);
-    Bounds scene = grown(sampled, static_cast<double>(sample_.cells.stride) + 0.08 * longest_side(sampled));
+    const Bounds sampled = sample_.bounds();
+    Bounds scene = grown(sampled, sample_.spacing() + 0.08 * longest_side(sampled));
     if (const auto face = floor()) scene[*face % 2][*face / 2] = sampled[*face % 2][*face / 2];
     return scene;
   }
@@ -225,10 +216,10 @@ class Scene {
       const auto* ball = std::get_if<Sphere>(&body.shape);
       if (mesh != nullptr) {
         draw_mesh(**mesh);
-      } else if (ball != nullptr && ball->radius < kSmoothSphereRadius) {
+      } else if (ball != nullptr && ball->radius < sample_.spacing() * kSmoothSphereRadius) {
         draw_mesh(sphere_mesh(ball->center, ball->radius, plan_.bodies.size() > 20 ? 3 : 5));
       } else {
-        const Bounds sampled = bounds_of(sample_.cells.box);
+        const Bounds sampled = sample_.bounds();
         draw_mesh(tessellate(within(body, sampled), {sampled[0], sampled[1]}));
       }
     }
@@ -307,7 +298,9 @@ bool has_view(const Plan& plan) { return std::ranges::min(plan.flow.grid.cells) 
 
 View::View(const Setup& setup) : setup_(setup) {
   const Index room = setup.comm.least(host_memory().available_bytes) / kBytesAPoint;
-  cells_ = thinned(subject(setup, kSampledMargin), std::min(kMostPoints, room));
+  const Index most = std::min(kMostPoints, room);
+  while (level_ < setup.plan.depth() && subject(setup, kSampledMargin, level_ + 1).size() <= most) ++level_;
+  cells_ = thinned(subject(setup, kSampledMargin, level_), most);
 }
 
 void View::write(const std::filesystem::path& path, const FlowSample& sample, const std::string& when) const {

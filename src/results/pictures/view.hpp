@@ -17,7 +17,7 @@ class View {
   explicit View(const Setup& setup);
 
   [[nodiscard]] FlowSample sample(const Sampler& sampler) const {
-    return sample_flow(setup_, sampler, cells_);
+    return sample_flow(setup_, sampler, cells_, level_);
   }
 
   /// On the first rank, from any thread. `when` goes in the caption. Throws MachineError.
@@ -26,6 +26,7 @@ class View {
  private:
   const Setup& setup_;
   StridedBox cells_;
+  int level_ = 0;
 };
 
 }  // namespace eddyline

@@ -117,7 +117,7 @@ class MomentSweep final : public Sweep {
         body_links_(table.body_links.view(level.device)),
         loops_(level,
                {[this] { return present(); },
-                level.flow.grid.subdomain ? level.device.copy_of(table.own_segments) : context_.segments,
+                table.own_segments.empty() ? context_.segments : level.device.copy_of(table.own_segments),
                 table.first_body_entry},
                context_.kernels) {
     level.device.count_bytes(grid_.bytes() + halo_.bytes());

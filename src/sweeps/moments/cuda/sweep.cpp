@@ -55,7 +55,7 @@ class MomentSweep final : public Sweep {
     for (std::size_t step = 0; step < launches_.size(); ++step)
       arguments_.correction[step] = correction_[step] = allocate_corrections();
     const Segment* counted =
-        level.flow.grid.subdomain ? device_.copy_of(table.own_segments) : cells_.segments;
+        table.own_segments.empty() ? cells_.segments : device_.copy_of(table.own_segments);
     loops_ = Kernels::make_loops(level, {[this] { return present(); }, counted, table.first_body_entry});
     loops_->write(level.flow.grid.box(), {});
   }

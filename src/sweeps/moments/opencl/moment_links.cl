@@ -66,7 +66,7 @@ kernel void find_correction(GRID_PARAMETERS, long count, LINK_PARAMETERS, global
     const real value = time_coefficient >= 0 ? time_coefficients[time_coefficient] : measure(&g, own, time_coefficient, sensors, time_coefficients);
     const real slipped = sources[i].slides != 0 ? share * value : 0;
     add_scaled(correction.v, value - slipped, sources[i].correction.v, CORRECTION_NUMBERS);
-    if (slipped != 0) correction.v[0] += slipped * sources[i].correction.v[0];  // The mass stays.
+    if (slipped != 0 && sources[i].slides == FACE_SLIDES) correction.v[0] += slipped * sources[i].correction.v[0];
   }
   for (uint i = first_neighbour[entry]; i < first_neighbour[entry + 1]; ++i) {
     const NeighbourCorrection neighbour = neighbours[i];

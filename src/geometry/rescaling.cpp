@@ -1,0 +1,79 @@
+#include "geometry/rescaling.hpp"
+
+#include "geometry/voxels.hpp"
+
+namespace eddyline {
+namespace {
+
+/// Of a sphere or a cylinder.
+void rescale(auto& round, const Rescaling& map) {
+  round.center = map.point(round.center);
+  round.radius /= map.ratio;
+  if constexpr (requires { round.length; }) round.length /= map.ratio;
+}
+
+void rescale(Cuboid& box, const Rescaling& map) { box = {map.point(box.min), map.point(box.max)}; }
+
+void rescale(std::shared_ptr<const Mesh>& mesh, const Rescaling& map) {
+  auto copy = std::make_shared<Mesh>(*mesh);
+  for (Vec3& vertex : copy->vertices) vertex = map.point(vertex);
+  mesh = copy;
+}
+
+void rescale(std::shared_ptr<const Voxels>& voxels, const Rescaling& map) {
+  auto copy = std::make_shared<Voxels>(*voxels);
+  // A centre on a voxel's face counts as solid. With two voxels to a cell all of them would lie on one, and
+  // the solid would grow by half a cell.
+  const double nudge = map.ratio > 1 ? 1e-3 : 0;
+  copy->origin = map.point(copy->origin) + Vec3(nudge, nudge, nudge);
+  copy->size = copy->size / map.ratio;
+  voxels = copy;
+}
+
+}  // namespace
+
+Rescaling Rescaling::to_level(int level, const Index3& first_cell, int dimensions) {
+  const double ratio = std::ldexp(1.0, -level);
+  Vec3 start = ratio * to_point(first_cell);
+  if (dimensions == 2) start[2] = (1 - ratio) / 2;
+  return {start, ratio, ratio};
+}
+
+Flow Rescaling::of(Flow flow, const Index3& cells) const {
+  flow.grid.cells = cells;
+  flow.viscosity *= speed() / ratio;
+  flow.acceleration = speed() * step_ratio * flow.acceleration;
+  flow.velocity_scale *= speed();
+  flow.largest_speed *= speed();
+  flow.largest_excess_density *= speed() * speed();
+  flow.ramp_steps = steps(flow.ramp_steps);
+  for (Face& face : flow.faces) {
+    apply_to_formulas(face);
+    face.roughness /= ratio;
+    face.sponge = std::llround(static_cast<double>(face.sponge) / ratio);
+  }
+  for (Opening& opening : flow.openings) {
+    apply_to_formulas(opening);
+    opening.center = point(opening.center);
+    opening.radius /= ratio;
+    opening.flow_rate = formula(opening.flow_rate, step_ratio / std::pow(ratio, flow.grid.dimensions));
+  }
+  return flow;
+}
+
+std::vector<Body> Rescaling::of(std::vector<Body> bodies) const {
+  for (std::size_t i = 0; i < bodies.size(); ++i) {
+    Body& body = bodies[i];
+    body.moment_center = point(body.moment_center);
+    body.roughness /= ratio;
+    if (body.spin) body.spin = {point(body.spin->pivot), step_ratio * body.spin->rate};
+    if (body.group > 0) {
+      body.shape = bodies[i - 1].shape;
+    } else {
+      std::visit([&](auto& shape) { rescale(shape, *this); }, body.shape);
+    }
+  }
+  return bodies;
+}
+
+}  // namespace eddyline

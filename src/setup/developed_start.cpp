@@ -1,0 +1,90 @@
+#include "setup/developed_start.hpp"
+
+#include "sampling/cells.hpp"
+
+namespace eddyline {
+namespace {
+
+/// One of the other run's grids, as a slab of this run's sees it.
+class Source {
+ public:
+  /// It reads only the cells that lie round the slab, and none if the slab is empty.
+  Source(const GridSampler& from, const Units& units, const Box& slab)
+      : flow_(from.grid().flow),
+        scale_(units.length / from.units().length),
+        offset_(from.units().lattice_position(units.origin) - Vec3(0.5, 0.5, 0.5)) {
+    const Box round{cell_holding(place_of(slab.begin)), shifted(cell_holding(place_of(slab.end)), {2, 2, 2})};
+    box_ = slab.size() > 0 ? overlap(round, flow_.grid.box()) : Box{};
+    const Reader<double> read = with_borrowed(from.grid().partition, from.flow_numbers(),
+                                              std::vector(box_.size() > 0 ? 1 : 0, box_), kFlowWidth);
+    numbers_.resize(kFlowWidth * box_.size());
+    if (box_.size() > 0) read(box_, numbers_);
+  }
+
+  /// Linearly among the fluid cells. It gives nothing outside the grid, and past the domain what is nearest.
+  [[nodiscard]] std::optional<CellFlow> at(const Index3& cell) const {
+    if (box_.size() == 0) return std::nullopt;
+    Vec3 place = place_of(cell);
+    if (!interior_of(flow_).contains(cell_nearest(flow_.grid, place + Vec3(0.5, 0.5, 0.5))))
+      return std::nullopt;
+    for (int axis = 0; axis < 3; ++axis)
+      place[axis] = std::clamp(place[axis], static_cast<double>(box_.begin[axis]),
+                               static_cast<double>(box_.end[axis] - 1));
+    const Index3 first = cell_holding(place);
+    const Vec3 along = place - to_point(first);
+    CellFlow sum;
+    double total = 0;
+    for (int corner = 0; corner < 8; ++corner) {
+      const Index3 step{corner & 1, corner >> 1 & 1, corner >> 2};
+      double weight = 1;
+      for (int axis = 0; axis < 3; ++axis) weight *= step[axis] == 0 ? 1 - along[axis] : along[axis];
+      if (weight == 0) continue;
+      const double* n = &numbers_[kFlowWidth * index_in(box_, shifted(first, step))];
+      if (n[0] == 0 && n[1] == 0 && n[2] == 0 && n[3] == 0) continue;  // It is solid.
+      sum = {sum.excess_density + weight * n[0], sum.velocity + weight * Vec3(n[1], n[2], n[3])};
+      total += weight;
+    }
+    return total > 0 ? CellFlow{sum.excess_density / total, sum.velocity / total} : CellFlow{};
+  }
+
+ private:
+  /// Counted in its cells, from the first one's centre.
+  [[nodiscard]] Vec3 place_of(const Index3& cell) const { return offset_ + scale_ * Grid::center(cell); }
+
+  const Flow& flow_;
+  double scale_;
+  Vec3 offset_;
+  Box box_;
+  std::vector<double> numbers_;
+};
+
+}  // namespace
+
+void copy_flow(const Sampler& from, const Setup& setup, Solver& solver) {
+  std::vector<CellState> cells;
+  for (std::size_t number = 0; const PlacedGrid& grid : setup.grids) {
+    const Units units = rescaled(setup.plan.units, rescaling_to(grid.flow));
+    std::vector<Box> own = slabs(grid.partition.owned());
+    own.resize(-setup.comm.least(-std::ssize(own)));  // All ranks borrow cells together.
+    for (const Box& slab : own) {
+      // A finer grid of the other run may lie under a part of this one, and is then read first.
+      std::vector<Source> sources;
+      for (const GridSampler& other : from.grids()) {
+        if (level_of(other.grid().flow) <= level_of(grid.flow) + 1) sources.emplace_back(other, units, slab);
+      }
+      cells.assign(slab.size(), {});
+      for_each_point({grid.flow.grid.box()}, slab, slab, [&](Index i, const Index3& cell) {
+        std::optional<CellFlow> flow;
+        for (auto source = sources.rbegin(); !flow && !grid.geometry.solid(cell) && source != sources.rend();
+             ++source)
+          flow = source->at(cell);
+        cells[i].flow = flow.value_or(CellFlow{});
+      });
+      if (slab.size() > 0) solver.grid(number).write(slab, cells);
+    }
+    ++number;
+  }
+  solver.join_levels();
+}
+
+}  // namespace eddyline

@@ -1,0 +1,126 @@
+#include "solver/transfer.hpp"
+
+#include <bit>
+
+#include "parallel/message_exchange.hpp"
+
+namespace eddyline {
+namespace {
+
+template <class Real>
+physics::Vector<Real> in_reals(const Vec3& v) {
+  return {static_cast<Real>(v[0]), static_cast<Real>(v[1]), static_cast<Real>(v[2])};
+}
+
+/// From a cell's index in its whole grid.
+Index padded_index_in(const Level& level, Index cell) {
+  return level.layout().padded_index(level.flow().grid.from_whole(whole_of(level.flow()).grid.cell(cell)));
+}
+
+template <class Real>
+std::vector<TransferStencil<Real>> stencils_for(const Flow& donors, const LevelStencils& found) {
+  const double strain = -1.5 / physics::relaxation_time(donors.viscosity);
+  std::vector<TransferStencil<Real>> stencils;
+  for (const auto& [values, slopes, curvature] : found.stencils) {
+    TransferStencil<Real>& made = stencils.emplace_back();
+    made.curvature = in_reals<Real>(strain * curvature);
+    for (int corner = 0; corner < kMostDonors; ++corner)
+      made.donors[corner] = {static_cast<Real>(values[corner]), in_reals<Real>(slopes[corner])};
+  }
+  return stencils;
+}
+
+/// The stress goes with the rate of strain, and third cumulants with its gradient.
+template <class Real>
+physics::LevelChange<Real> change_between(const Flow& from, const Flow& to) {
+  const double ratio = to.nesting->level > from.nesting->level ? 0.5 : 2;
+  return {in_reals<Real>((to.acceleration - from.acceleration) / 2),
+          static_cast<Real>(ratio * physics::relaxation_time(to.viscosity) /
+                            physics::relaxation_time(from.viscosity)),
+          static_cast<Real>(ratio * ratio)};
+}
+
+ExchangePattern pattern_of(const LevelStencils& stencils) {
+  ExchangePattern pattern;
+  for (int rank = 0; stencils.wanted.size() > 1 && rank < std::ssize(stencils.wanted); ++rank) {
+    ExchangePattern::add(pattern.out, rank, std::ssize(stencils.lent[rank]));
+    ExchangePattern::add(pattern.in, rank, std::ssize(stencils.wanted[rank]));
+  }
+  return pattern;
+}
+
+template <class Real>
+class DeviceTransfer {
+ public:
+  DeviceTransfer(Level& from, Level& to, const LevelStencils& found)
+      : from_(from),
+        to_(to),
+        width_(from.flow().scheme.stored_numbers()),
+        passes_ranks_(found.wanted.size() > 1),
+        messages_(comm_of(from.flow()), pattern_of(found), width_) {
+    Device& device = from.device();
+    std::vector<Index> donors;
+    for (const std::vector<Index>& cells : found.lent) {
+      for (const Index cell : cells) donors.push_back(padded_index_in(from, cell));
+    }
+    std::vector<Receiver> receivers(found.receivers.size());
+    std::ranges::transform(found.receivers, receivers.begin(), [&](const LevelStencils::Receiver& one) {
+      return Receiver{padded_index_in(to, one.cell), std::bit_cast<decltype(Receiver::donors)>(one.donors),
+                      one.stencil};
+    });
+    Real* const sent = device.allocate<Real>(width_ * std::ssize(donors));
+    received_ =
+        passes_ranks_ ? device.allocate<Real>(width_ * ExchangePattern::items(pattern_of(found).in)) : sent;
+    // A message needs each cell's numbers together.
+    const bool is_by_number = !passes_ranks_ && device.runs_items_in_step();
+    view_ = TransferView<Real>{device.copy_of(donors),
+                               std::ssize(donors),
+                               sent,
+                               received_,
+                               is_by_number ? 1 : width_,
+                               is_by_number ? std::ssize(donors) : 1,
+                               device.copy_of(receivers),
+                               std::ssize(receivers),
+                               device.copy_of(stencils_for<Real>(from.flow(), found)),
+                               change_between<Real>(from.flow(), to.flow())};
+  }
+
+  void operator()() {
+    from_.cells().gather_donors(view_);
+    if (passes_ranks_) {
+      from_.device().template download<Real>(std::get<TransferView<Real>>(view_).sent, messages_.outbox());
+      messages_.send();
+      to_.device().template upload<Real>(messages_.receive(), received_);
+    }
+    to_.cells().fill_receivers(view_);
+    to_.invalidate_ghosts();
+  }
+
+ private:
+  Level& from_;
+  Level& to_;
+  Index width_;
+  bool passes_ranks_;
+  MessageExchange<Real> messages_;
+  Real* received_;
+  AnyTransfer view_;
+};
+
+}  // namespace
+
+Transfer make_transfer(Level& donors, Level& receivers, const LevelStencils& stencils) {
+  if (donors.flow().scheme.precision == Precision::fp64)
+    return DeviceTransfer<double>(donors, receivers, stencils);
+  return DeviceTransfer<float>(donors, receivers, stencils);
+}
+
+double transfer_bytes(const Flow& flow) {
+  if (!flow.nesting) return 0;
+  const double ghosts = whole_of(flow).grid.volume() - static_cast<double>(flow.nesting->interior.size());
+  const double donor =
+      flow.scheme.stored_numbers() * real_bytes(flow.scheme.precision) + double{sizeof(Index)};
+  // As many finer cells give to the parent as take from it, and few of the parent's do either.
+  return ghosts * (1.2 * sizeof(Receiver) + 1.5 * donor) / comm_of(flow).size();
+}
+
+}  // namespace eddyline
