@@ -110,8 +110,11 @@ void step(Simulation& simulation, Index steps) {
 std::string run(Simulation& simulation, const std::optional<fs::path>& folder, bool overwrite,
                 nb::handle callback, Index every) {
   Listener listener(callback, every);
-  const Summary summary = simulation.run(
-      {.folder = folder, .overwrite = overwrite, .keep_going = std::ref(listener), .call_every = every});
+  const Summary summary = simulation.run({.folder = folder,
+                                          .overwrite = overwrite,
+                                          .keep_going = std::ref(listener),
+                                          .call_every = every,
+                                          .report = report_so_far});
   if (folder) write_report(simulation.flow_case(), summary, *folder);
   listener.raise_any();
   return to_json(summary).dump();

@@ -15,6 +15,7 @@
 
 namespace eddyline {
 
+class ResultsFolder;
 class Sampler;
 class Communicator;
 
@@ -25,7 +26,8 @@ struct Progress {
   double mlups = 0;
   double seconds_left = 0;
   Status status = Status::running;
-  /// Once the run has ended and its coarser twin runs: how much of that is done, from 0 to 1.
+  /// While the coarser twin runs, after the run or for it to start from: how much of that is done, from 0
+  /// to 1.
   std::optional<double> twin_done{};
 };
 
@@ -46,6 +48,8 @@ struct RunOptions {
   std::int64_t call_every = 0;
   /// For Eddyline's own commands: whose results the folder's list calls them.
   const char* author = "run";
+  /// Likewise: what makes the page that the folder's report.html shows while the run goes on.
+  std::string (*report)(const Case&, const Summary&, const ResultsFolder&) = nullptr;
 };
 
 /// A case on a device. Everything here may throw InputError or MachineError; divergence is a Status.

@@ -1,4 +1,5 @@
 import json
+import operator
 import os
 from collections.abc import Mapping
 from typing import Any, Self
@@ -11,6 +12,14 @@ from eddyline._errors import InputError
 from eddyline._toml import Writer
 
 Path = str | os.PathLike[str]
+
+
+def level_of(facts: Mapping[str, Any], level: int) -> Mapping[str, Any]:
+    """The shape, origin and cell size of the box round a level's grids."""
+    levels: list[Mapping[str, Any]] = facts["levels"]
+    if not 0 <= operator.index(level) < len(levels):
+        raise InputError(f"level: cannot be {level}; this case has levels 0 to {len(levels) - 1}")
+    return levels[level]
 
 
 class Case:
@@ -55,13 +64,22 @@ class Case:
         """In the whole run."""
         return int(self._facts["steps"])
 
-    def cell_centers(self) -> tuple[NDArray[np.float64], ...]:
-        """x, y and, in 3D, z of every cell, as read-only arrays of the grid's shape that take no memory."""
+    @property
+    def levels(self) -> int:
+        """How many sizes of cell it has. They are numbered from 0, the coarsest."""
+        return len(self._facts["levels"])
+
+    def cell_centers(self, level: int = 0) -> tuple[NDArray[np.float64], ...]:
+        """x, y and, in 3D, z of every cell, as read-only arrays of the grid's shape that take no memory.
+
+        A finer level has the cells of the least box round its grids.
+        """
+        box = level_of(self._facts, level)
         axes = [
-            origin + (np.arange(count) + 0.5) * self.cell_size
-            for origin, count in zip(self._facts["origin"], self.shape, strict=True)
+            origin + (np.arange(count) + 0.5) * box["cell_size"]
+            for origin, count in zip(box["origin"], box["shape"], strict=True)
         ]
-        return tuple(np.broadcast_to(axis, self.shape) for axis in np.ix_(*axes))
+        return tuple(np.broadcast_to(axis, box["shape"]) for axis in np.ix_(*axes))
 
     def __repr__(self) -> str:
         return f"<eddyline.Case of {' x '.join(map(str, self.shape))} cells and {self.steps} steps>"

@@ -78,6 +78,12 @@ class Choice(TypedDict):
     reason: str
 
 
+class Level(TypedDict):
+    cell_size: float
+    cells: int
+    updated_cells: int
+
+
 class Accelerator(TypedDict):
     design: str
     cycles: int
@@ -94,6 +100,7 @@ class Summary(TypedDict):
     time: float
     dimensions: int
     cells: list[int]
+    levels: list[Level]
     backend: str
     device: str
     ranks: int

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eddyline import _core
-from eddyline._case import Case, Path
+from eddyline._case import Case, Path, level_of
 from eddyline._errors import CaseWarning, DivergedError, Error, InputError
 from eddyline._results import Load, Status, Summary
 from eddyline._signals import stop_signals_deferred
@@ -45,7 +45,6 @@ class Simulation:
             self._native.resume(os.path.expanduser(resume))
         # A checkpoint's choices may give it another grid or time step than the case has alone.
         self._facts = json.loads(self._native.case().describe())
-        self._shape = tuple(self._facts["shape"])
         self._report(self.summary())
 
     @property
@@ -108,15 +107,18 @@ class Simulation:
         with self._lock:
             self._native.save(os.path.expanduser(folder), bool(overwrite))
 
-    def velocity(self, *, mean: bool = False) -> NDArray[np.float64]:
-        """A new array, indexed by x, y, z in 3D, and the component. `mean` gives the time average."""
-        return self._read("velocity", mean, len(self._shape))
+    def velocity(self, *, mean: bool = False, level: int = 0) -> NDArray[np.float64]:
+        """A new array, indexed by x, y, z in 3D, and the component. `mean` gives the time average.
 
-    def pressure(self, *, mean: bool = False) -> NDArray[np.float64]:
+        It has the cells of Case.cell_centers(level). Those that lie under finer ones have their mean.
+        """
+        return self._read("velocity", mean, level, len(self._facts["shape"]))
+
+    def pressure(self, *, mean: bool = False, level: int = 0) -> NDArray[np.float64]:
         """A new array, indexed by x, y and, in 3D, z. `mean` gives the time average."""
-        return self._read("pressure", mean)
+        return self._read("pressure", mean, level)
 
-    def field(self, name: str, *, mean: bool = False) -> NDArray[np.float64]:
+    def field(self, name: str, *, mean: bool = False, level: int = 0) -> NDArray[np.float64]:
         """The array of that name in the field files, or with `mean` in mean_fields.vti, such as "peak_speed".
 
         It is indexed like pressure(), and then by the component if it has several. Vectors have 3 in 2D too.
@@ -126,13 +128,13 @@ class Simulation:
         if name not in widths:
             advice = "" if mean else ", or mean=True for a time average"
             raise InputError(f"name: there is no field {name!r}; give one of {', '.join(widths)}{advice}")
-        return self._read(name, mean, widths[name])
+        return self._read(name, mean, level, widths[name])
 
-    def solid(self) -> NDArray[np.bool_]:
+    def solid(self, *, level: int = 0) -> NDArray[np.bool_]:
         """True where a cell's centre is inside a body."""
-        mask = np.empty(self._shape, np.bool_, order="F")
+        mask = np.empty(level_of(self._facts, level)["shape"], np.bool_, order="F")
         with self._lock:
-            self._native.read_mask("solid", False, mask)
+            self._native.read_mask("solid", False, level, mask)
         return mask
 
     def forces(self) -> dict[str, Load]:
@@ -150,10 +152,11 @@ class Simulation:
             summary: Summary = json.loads(self._native.summary())
         return summary
 
-    def _read(self, name: str, mean: bool, components: int = 1) -> NDArray[np.float64]:
-        field = np.empty(self._shape if components == 1 else (*self._shape, components), order="F")
+    def _read(self, name: str, mean: bool, level: int, components: int = 1) -> NDArray[np.float64]:
+        shape = level_of(self._facts, level)["shape"]
+        field = np.empty(shape if components == 1 else (*shape, components), order="F")
         with self._lock:
-            self._native.read_field(name, bool(mean), field)
+            self._native.read_field(name, bool(mean), level, field)
         return field
 
     @contextmanager

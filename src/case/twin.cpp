@@ -40,9 +40,6 @@ bool keeps_upper_end(const Flow& flow, int axis) {
   return weight(2 * axis + 1) > weight(2 * axis);
 }
 
-/// A twin that starts a run goes on for so many passages of the reference length after its ramp.
-constexpr Index kPassagesToDevelop = 3;
-
 }  // namespace
 
 std::vector<TwinGrid> twin_grids(const Plan& plan) {

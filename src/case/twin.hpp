@@ -8,6 +8,9 @@
 
 namespace eddyline {
 
+/// A twin that starts a run goes on for so many passages of the reference length after its ramp.
+inline constexpr Index kPassagesToDevelop = 3;
+
 struct TwinGrid {
   double ratio = 2;  ///< Of the cell sizes.
   Index3 cells{1, 1, 1};

@@ -30,6 +30,8 @@ class EarlierRun {
   /// Its summary, if it ran this plan to its end and there is nothing to add.
   [[nodiscard]] std::optional<Json> summary_if_done(const Plan& plan, Index resumed_step) const;
 
+  [[nodiscard]] bool has_results() const { return has_results_; }
+
  private:
   [[nodiscard]] bool has_ended() const { return status_ == "finished" || status_ == "steady"; }
   /// Whether a result is gone, or a frame is no longer the one in its animation.

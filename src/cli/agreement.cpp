@@ -101,6 +101,9 @@ struct OptionText {
     for (const std::string& value : *values) text += (text.empty() ? "" : " ") + casefile::toml_string(value);
     return text;
   }
+  std::string operator()(const std::optional<double>* number) const {
+    return *number ? fmt::to_string(**number) : "";
+  }
   std::string operator()(const auto* number) const { return fmt::to_string(*number); }
 };
 
@@ -113,7 +116,7 @@ std::string resolved(const fs::path& path) {
 
 Facts facts_of(const std::vector<Option>& options) {
   Facts facts;
-  for (const auto& [name, help, target] : options) {
+  for (const auto& [name, help, target, takes_several] : options) {
     const auto* file = std::get_if<std::string*>(&target);
     const auto* folder = std::get_if<std::optional<std::string>*>(&target);
     std::string text = std::visit(OptionText{}, target);

@@ -19,11 +19,12 @@ struct Declarer {
 
   void operator()(bool* target) const { app.add_flag(option.name, *target, option.help); }
   void operator()(std::vector<std::string>* target) const {
-    app.add_option(option.name, *target, option.help)->allow_extra_args(!is_flag());
+    app.add_option(option.name, *target, option.help)->allow_extra_args(!is_flag() || option.takes_several);
   }
-  void operator()(std::optional<std::string>* target) const {
-    app.add_option_function<std::string>(
-        option.name, [target](const std::string& value) { *target = value; }, option.help);
+  template <class Value>
+  void operator()(std::optional<Value>* target) const {
+    app.add_option_function<Value>(
+        option.name, [target](const Value& value) { *target = value; }, option.help);
   }
   void operator()(auto* target) const {
     app.add_option(option.name, *target, option.help)->required(!is_flag())->capture_default_str();

@@ -28,8 +28,9 @@ struct Option {
   std::string help;
   /// A bool is a switch, and a vector takes one value each time that the option is given.
   std::variant<bool*, std::int64_t*, double*, std::string*, std::optional<std::string>*,
-               std::vector<std::string>*>
+               std::optional<double>*, std::vector<std::string>*>
       target;
+  bool takes_several = false;  ///< Whether a vector takes all the values up to the next option instead.
 };
 
 /// What a command has to say. Standard output gets `json` with --json, and else `text`.

@@ -45,6 +45,7 @@ Words values_of(std::string_view option) {
   if (option == "--set") {
     for (const std::string& key : plain_keys()) values.push_back(key + "=");
   }
+  if (option == "--ground") return {"fixed", "moving"};
   if (option == "--lattice") return words_of(kLatticeNames);
   if (option == "--collision") return words_of(kCollisionNames);
   if (option == "--precision") return words_of(kPrecisionNames);
@@ -56,10 +57,11 @@ std::vector<Subcommand> subcommands() {
   std::vector<Subcommand> all;
   for (const auto& [name, command] : commands()) {
     std::vector<Entry> entries{{"--help", "Lists the options"}, {"--json", "Prints one JSON object"}};
-    for (const auto& [flag, help, target] : command->options()) {
-      entries.push_back(
-          {flag, help, !std::holds_alternative<bool*>(target), values_of(flag),
-           std::holds_alternative<double*>(target) || std::holds_alternative<std::int64_t*>(target)});
+    for (const auto& [flag, help, target, takes_several] : command->options()) {
+      entries.push_back({flag, help, !std::holds_alternative<bool*>(target), values_of(flag),
+                         std::holds_alternative<double*>(target) ||
+                             std::holds_alternative<std::optional<double>*>(target) ||
+                             std::holds_alternative<std::int64_t*>(target)});
     }
     all.push_back({name, command->help(), std::move(entries)});
   }

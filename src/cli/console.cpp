@@ -51,8 +51,8 @@ void ProgressLine::show(const Progress& progress) {
   const std::string left = describe_duration(progress.seconds_left);
   const std::string line =
       progress.twin_done
-          ? fmt::format("{:3.0f}%  of the coarser twin, for the grid's error  {} left",
-                        100 * *progress.twin_done, left)
+          ? fmt::format("{:3.0f}%  of the coarser twin, {}  {} left", 100 * *progress.twin_done,
+                        progress.step == 0 ? "to start from" : "for the grid's error", left)
           : fmt::format("{:3}%  step {}/{}  t = {:.4g} s  {}  {} left",
                         100 * progress.step / std::max<std::int64_t>(progress.last_step, 1), progress.step,
                         progress.last_step, progress.time, describe_speed(progress.mlups), left);

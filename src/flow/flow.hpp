@@ -190,4 +190,11 @@ inline std::vector<Box> own_counted_boxes(const Flow& flow) {
 
 inline Communicator& comm_of(const Flow& flow) { return flow.whole ? flow.whole->partition.comm() : solo(); }
 
+/// At a small viscosity third cumulants hardly relax, and the short waves that an interface between levels
+/// makes would grow. This floor under their rate damps those (method.md, "Levels").
+inline double least_third_rate(const Flow& flow) {
+  if (!flow.nesting) return 0;
+  return flow.nesting->covered.empty() ? 0.01 : 0.1;
+}
+
 }  // namespace eddyline

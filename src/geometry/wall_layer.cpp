@@ -1,6 +1,7 @@
 #include "geometry/wall_layer.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <deque>
 
@@ -16,6 +17,15 @@ constexpr double kMostAside = 2;
 /// Slivers fade out over this many cells before an inlet or outlet, which feeds only whole cells. To fill
 /// them at once would take a pressure as large as the dynamic one.
 constexpr double kSliverFade = 32;
+
+/// The balance acts late, and so can stand in only for a flux that is a small share of a gap's. With more,
+/// sound grows in the gap. No sliver is so thick that this limits it in a gap of kWidestGap cells.
+constexpr double kMostShareOfGap = 1.0 / 24;
+constexpr double kWidestGap = 16;
+
+/// In the open, sound leaves a wall before it can grow, and the inertia of slivers would only add to the
+/// error. There it is allowed for in gaps of up to so many cells, and not at all from twice that.
+constexpr double kNarrowGap = 6;
 
 /// A cell, and where it is as seen from the foot of a patch's normal.
 struct Station {
@@ -41,20 +51,30 @@ std::optional<Station> step_up(const WallHits& hits, const Station& from, const 
   return best;
 }
 
-/// Between two walls the matching point is no higher than half way.
-WallLayer::Match find_match(const WallHits& hits, const WallPatch& patch) {
-  const auto height_of = [&](const Station& station) { return dot(station.offset, patch.normal); };
+/// The cells up a patch's normal, as far as the widest gap or until something is in the way.
+std::vector<Station> path_from(const WallHits& hits, const WallPatch& patch) {
   std::vector<Station> path{{patch.cell, patch.distance * patch.normal}};
-  double height = physics::kMatchingHeight;
-  while (height_of(path.back()) < 2 * physics::kMatchingHeight) {
-    if (const auto next = step_up(hits, path.back(), patch.normal)) {
-      path.push_back(*next);
-      continue;
-    }
-    const double reached = height_of(path.back());
-    height = std::min({height, reached, hits.find(path.back().cell) ? (reached + 0.5) / 2 : reached});
-    break;
+  while (dot(path.back().offset, patch.normal) < kWidestGap) {
+    const auto next = step_up(hits, path.back(), patch.normal);
+    if (!next) break;
+    path.push_back(*next);
   }
+  return path;
+}
+
+/// To the opposite wall, in cells, if the path ends at one. A mirror shows one twice as far away.
+double gap_along(const WallHits& hits, const WallPatch& patch, std::span<const Station> path) {
+  const double reached = dot(path.back().offset, patch.normal) + 0.5;
+  if (reached > kWidestGap || hits.is_at_interface(path.back().cell)) return HUGE_VAL;
+  return hits.find(path.back().cell) ? reached : 2 * reached;
+}
+
+/// Between two walls the matching point is no higher than half way.
+WallLayer::Match find_match(const WallHits& hits, const WallPatch& patch, std::span<const Station> path) {
+  const auto height_of = [&](const Station& station) { return dot(station.offset, patch.normal); };
+  double height = physics::kMatchingHeight;
+  if (const double reached = height_of(path.back()); reached < 2 * physics::kMatchingHeight)
+    height = std::min({height, reached, hits.find(path.back().cell) ? (reached + 0.5) / 2 : reached});
   height = std::max(height, 0.5);
   const auto upper = std::ranges::find_if(path, [&](const Station& s) { return height_of(s) >= height; });
   if (upper == path.begin()) return {patch.distance, patch.cell, patch.cell, 0};
@@ -123,6 +143,13 @@ double distance_to_ports(const Flow& flow, const Vec3& point) {
   return least;
 }
 
+/// Whether a stream passes through a domain that has a side with no wall.
+bool is_open_air(const Flow& flow) {
+  const auto count = [&](FaceKind kind) { return std::popcount(faces_of_kind(flow, kAllFaces, kind)); };
+  const int closed = count(FaceKind::wall) + count(FaceKind::periodic);
+  return flow.openings.empty() && count(FaceKind::velocity) > 0 && 2 * flow.grid.dimensions - closed > 2;
+}
+
 }  // namespace
 
 WallLayer find_wall_layer(const Flow& flow, const Geometry& geometry) {
@@ -137,9 +164,16 @@ WallLayer find_wall_layer(const Flow& flow, const Geometry& geometry) {
         std::lerp(patch.outer_bypass, patch.bypass, kept);  // A port takes just those links at its rim.
   }
   layer.matches.resize(layer.patches.size());
+  const bool is_open = is_open_air(domain_of(flow));
 #pragma omp parallel for schedule(dynamic, 256)
-  for (std::size_t i = 0; i < layer.patches.size(); ++i)
-    layer.matches[i] = find_match(hits, layer.patches[i]);
+  for (std::size_t i = 0; i < layer.patches.size(); ++i) {
+    WallPatch& patch = layer.patches[i];
+    const std::vector<Station> path = path_from(hits, patch);
+    layer.matches[i] = find_match(hits, patch, path);
+    const double gap = gap_along(hits, patch, path);
+    patch.bypass -= std::max(patch.unlinked_volume() - kMostShareOfGap * gap * patch.area, 0.0);
+    patch.enclosure = is_open ? std::clamp(2 - gap / kNarrowGap, 0.0, 1.0) : 1;
+  }
 
   find_windows(hits, layer);
   layer.cells = find_cells(hits, layer);

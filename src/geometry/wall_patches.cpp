@@ -147,6 +147,7 @@ WallHits::WallHits(const Flow& flow, const Geometry& geometry) : grid_(flow.grid
   auto link = geometry.links.begin();
   for (const Index index : cells_at_walls(flow, geometry)) {
     entries_[index] = cells_.size();
+    has_entry_[index % std::ssize(has_entry_)] = true;
     Cell& cell = cells_.emplace_back(Cell{index, 0, {}});
     for (; link != geometry.links.end() && link->cell == index; ++link) {
       cell.cut |= 1U << link->direction;
@@ -169,6 +170,7 @@ WallHits::WallHits(const Flow& flow, const Geometry& geometry) : grid_(flow.grid
 }
 
 std::optional<std::size_t> WallHits::find(Index cell) const {
+  if (!has_entry_[cell % std::ssize(has_entry_)]) return std::nullopt;
   const auto found = entries_.find(cell);
   return found == entries_.end() ? std::nullopt : std::optional(found->second);
 }

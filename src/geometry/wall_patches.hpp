@@ -22,6 +22,7 @@ struct WallPatch {
   double bypass = 0;
   double outer_bypass = 0;  ///< The part of it from links that are cut half way or beyond.
   double roughness = 0;     ///< The mean over its area.
+  double enclosure = 1;     ///< From 0 where sound can leave it freely, to 1 in a duct or a narrow gap.
 
   /// The part of a vector that lies along the wall, or along the edge.
   [[nodiscard]] Vec3 along(const Vec3& v) const {
@@ -75,6 +76,8 @@ class WallHits {
   std::vector<Box> holes_;
   std::vector<Cell> cells_;
   std::unordered_map<Index, std::size_t> entries_;
+  /// Spares most cells a search of those. On a large grid several cells share a bit.
+  std::vector<bool> has_entry_ = std::vector<bool>(std::min<Index>(grid_.size(), 100'000'007));
 };
 
 /// In the grid's order. A cell has none if the fluid cannot slide there, as where three walls meet, or if its

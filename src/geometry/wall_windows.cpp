@@ -130,7 +130,7 @@ std::vector<WallLayer::Node> describe_nodes(const WallLayer& layer, std::size_t 
       node.normal += area * patch.normal;
       node.top += area * layer.matches[i].height;
       node.roughness += area * patch.roughness;
-      node.inert_depth += own.weight * patch.unlinked_volume();
+      node.inert_depth += own.weight * patch.enclosure * patch.unlinked_volume();
     }
   }
   for (WallLayer::Node& node : nodes)

@@ -23,6 +23,9 @@ std::unique_ptr<Workload> make_witnessed_box(const Backend& backend, const Flow&
 /// The Ahmed body in a wind tunnel, run by the time loop of `eddyline run`, and checked by its drag.
 std::unique_ptr<Workload> make_tunnel(const Backend& backend, const Flow& base, Communicator& comm);
 
+/// The same on five levels, over a rolling road and with the wall model.
+std::unique_ptr<Workload> make_car(const Backend& backend, const Flow& base, Communicator& comm);
+
 // A force drives these two, and they are checked by their balance of momentum.
 
 /// A helical pipe through a solid block, an eighth of which is fluid.

@@ -66,7 +66,7 @@ Timing measure(Workload& workload, double seconds, EnergyMeter* meter, Communica
           .min_mlups = std::ranges::min(rates),
           .max_mlups = std::ranges::max(rates),
           .fluid_mlups = median(rates) * (static_cast<double>(facts.fluid_cells) / cells),
-          .bytes_per_cell = static_cast<double>(facts.memory_bytes) / cells,
+          .bytes_per_cell = static_cast<double>(facts.memory_bytes) / static_cast<double>(facts.held_cells),
           .runs = std::ssize(rates),
           .steps_a_run = steps,
           .watts = metered ? std::optional(total.joules / total.seconds) : std::nullopt,

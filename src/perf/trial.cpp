@@ -87,6 +87,10 @@ std::optional<std::string> objection(Scene scene, const Size& size, const Scheme
     return fmt::format("--size: {} needs one number or {}", name_of(scheme.lattice), dimensions);
   if (dimensions == 2 && scene != Scene::box)
     return fmt::format("--scene: \"{}\" is 3D; use \"box\" with D2Q9", name_of(scene));
+  if (scene == Scene::car && scheme.stores_populations())
+    return "--scene: \"car\" needs a cumulant collision";
+  if (scene == Scene::car && size.size() > 1)
+    return "--size: \"car\" takes one number, the cells along the car";
   return std::nullopt;
 }
 
@@ -138,8 +142,10 @@ std::string describe_size(const Grid& grid) {
 
 std::string describe(const Trial& trial) {
   const auto [lattice, collision, precision, memory, smagorinsky] = trial.base.scheme;
-  std::string text = fmt::format("{} {} {} {} {}", name_of(trial.scene), describe_size(trial.base.grid),
-                                 name_of(lattice), name_of(collision), name_of(precision));
+  const Grid& grid = trial.base.grid;
+  const std::string size = trial.scene == Scene::car ? std::to_string(grid.cells[0]) : describe_size(grid);
+  std::string text = fmt::format("{} {} {} {} {}", name_of(trial.scene), size, name_of(lattice),
+                                 name_of(collision), name_of(precision));
   if (memory != Memory::automatic) text += fmt::format(" {}", name_of(memory));
   if (trial.base.tuning.cuts_every_axis)
     text += trial.base.tuning.stages_halo ? " host halo" : " device halo";
@@ -151,6 +157,7 @@ int bytes_per_update(const Scheme& scheme) {
 }
 
 void require_room(const Backend& backend, const Trial& trial) {
+  if (trial.scene == Scene::car) return;  // Its simulation lays out the grids, and checks them.
   const DeviceInfo device = backend.device();
   const Flow block = block_of(trial.base, Partition(trial.base.grid, *trial.comm), backend);
   const auto [needed, available] = flow_budget(backend, block);
@@ -161,7 +168,7 @@ void require_room(const Backend& backend, const Trial& trial) {
 }
 
 std::unique_ptr<Workload> make_workload(const Backend& backend, const Trial& trial) {
-  constexpr std::array kMakers{make_box, make_tunnel, make_duct, make_porous};
+  constexpr std::array kMakers{make_box, make_tunnel, make_duct, make_porous, make_car};
   return kMakers[static_cast<int>(trial.scene)](backend, trial.base, *trial.comm);
 }
 

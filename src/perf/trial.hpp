@@ -10,8 +10,8 @@
 
 namespace eddyline::perf {
 
-enum class Scene : std::uint8_t { box, tunnel, duct, porous };
-inline constexpr std::array<std::string_view, 4> kSceneNames{"box", "tunnel", "duct", "porous"};
+enum class Scene : std::uint8_t { box, tunnel, duct, porous, car };
+inline constexpr std::array<std::string_view, 5> kSceneNames{"box", "tunnel", "duct", "porous", "car"};
 constexpr std::string_view name_of(Scene scene) { return kSceneNames[static_cast<int>(scene)]; }
 
 /// One thing to measure.

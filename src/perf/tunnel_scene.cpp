@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "case/plan.hpp"
+#include "case/tunnel/layout.hpp"
 #include "eddyline/simulation.hpp"
 #include "geometry/primitives.hpp"
 #include "perf/scenes.hpp"
@@ -28,10 +29,9 @@ run = {{ steps = 1e12, average_from = 0, lattice_velocity = 0.05, grid_error = f
 solver = {{ turbulence = "smagorinsky", wall_model = false }}
 )";
 
-Plan tunnel_plan(const Flow& base) {
+Plan tunnel_plan(const Flow& base, double length) {
   const auto [nx, ny, nz] = base.grid.cells;
   const Vec3 size = to_point(base.grid.cells);
-  const double length = std::min({0.27 * size[0], size[1], size[2]});
   // The Reynolds number of the experiment. BGK and TRT need the flow resolved.
   const double viscosity = base.scheme.stores_populations() ? 0.4 : length / 4.29e6;
   Plan plan = parse_plan(fmt::format(kEmptyTunnel, fmt::arg("nx", nx), fmt::arg("ny", ny), fmt::arg("nz", nz),
@@ -48,18 +48,54 @@ Plan tunnel_plan(const Flow& base) {
   return plan;
 }
 
+/// The car is as many of the finest cells long as the grid's first side, and a turbulent flow rolls its road.
+Plan car_plan(const Flow& base) {
+  constexpr int kDepth = 4;
+  const double length = std::ldexp(base.grid.cells[0], -kDepth);  // In the coarsest cells.
+  const auto cells = [&](double lengths) { return std::max<Index>(std::llround(lengths * length), 8); };
+  Flow tunnel = base;
+  tunnel.grid.cells = {cells(7), cells(4), cells(3)};
+  Plan plan = tunnel_plan(tunnel, length);
+  plan.flow.wall_model = true;
+  Face& road = plan.flow.faces[face_number(2, false)];
+  road = plan.flow.faces[0];
+  road.kind = FaceKind::wall;
+  plan.flow.grid.seams[face_number(2, false)] = Seam::closed;
+  const Cuboid car = bounds(plan.bodies[0].shape);
+  const double width = std::sqrt(plan.reference.areas[0]);
+  for (int level = kDepth; level > 0; --level) {
+    const tunnel::Reach& reach = tunnel::kReaches[kDepth - level];
+    const Vec3 round = reach.round * width * Vec3(1, 1, 1);
+    plan.refinements.push_back(
+        {{car.min - round, car.max + Vec3(reach.behind * width, round[1], round[2])}, level});
+    plan.refinements.back().box.min[2] = 0;
+  }
+  // As the schedule would be if the case itself had those levels.
+  plan.schedule.history_every = plan.schedule.sample_every =
+      std::max<Index>(plan.schedule.convective_steps / 32, 1);
+  return plan;
+}
+
 class TunnelScene final : public Workload {
  public:
-  TunnelScene(const Backend& backend, const Flow& base, Communicator& comm)
-      : case_(tunnel_plan(base)), simulation_(case_, backend.name(), comm) {}
+  TunnelScene(const Backend& backend, Plan plan, Communicator& comm)
+      : case_(std::move(plan)), simulation_(case_, backend.name(), comm) {}
 
   [[nodiscard]] Facts facts() const override {
     const Summary summary = simulation_.summary();
-    const Index cells = case_.plan().flow.grid.size();
-    return {.cells = cells,
-            .fluid_cells = cells - std::llround(summary.bodies.front().volume),
-            .memory_bytes = std::llround(summary.bytes_per_cell * static_cast<double>(cells)),
-            .least_steps = period()};
+    Index cells = 0;
+    Index updates = 0;
+    for (int level = 0; const LevelSize& size : summary.levels) {
+      cells += size.updated_cells;
+      updates += size.updated_cells << level++;
+    }
+    const double finest = summary.levels.back().cell_size;
+    const Index solid = std::llround(summary.bodies.front().volume / std::pow(finest, 4));
+    return {.cells = updates,
+            .fluid_cells = updates - solid,
+            .memory_bytes = std::llround(summary.bytes_per_cell * case_.plan().flow.grid.volume()),
+            .least_steps = period(),
+            .held_cells = cells};
   }
 
   /// The time loop watches the first steps more closely than the rest.
@@ -87,7 +123,13 @@ class TunnelScene final : public Workload {
 }  // namespace
 
 std::unique_ptr<Workload> make_tunnel(const Backend& backend, const Flow& base, Communicator& comm) {
-  return std::make_unique<TunnelScene>(backend, base, comm);
+  const Vec3 size = to_point(base.grid.cells);
+  return std::make_unique<TunnelScene>(backend,
+                                       tunnel_plan(base, std::min({0.27 * size[0], size[1], size[2]})), comm);
+}
+
+std::unique_ptr<Workload> make_car(const Backend& backend, const Flow& base, Communicator& comm) {
+  return std::make_unique<TunnelScene>(backend, car_plan(base), comm);
 }
 
 }  // namespace eddyline::perf

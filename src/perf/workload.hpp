@@ -26,6 +26,8 @@ class Workload {
     /// the monitors.
     Index least_steps = 8;
     Index most_steps = std::numeric_limits<int>::max();
+    /// On several levels, `cells` counts each cell as often as a step updates it, and this counts it once.
+    Index held_cells = cells;
   };
 
   virtual ~Workload() = default;

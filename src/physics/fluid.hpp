@@ -25,18 +25,23 @@ struct Relaxation {
   Array<T, 3> third{};
 };
 
-/// 1 - omega for a third cumulant whose (1/omega - 1/2)(tau - 1/2) is `magic`.
-constexpr double third_cumulant_kept(double viscosity, double magic) {
-  const double kept = 1 - 1 / (0.5 + magic / (3 * viscosity));
+/// 1 - omega for a third cumulant whose (1/omega - 1/2)(tau - 1/2) is `magic`, unless omega is then too
+/// small.
+constexpr double third_cumulant_kept(double viscosity, double magic, double least_rate) {
+  const double rate = 1 / (0.5 + magic / (3 * viscosity));
+  const double kept = 1 - (rate < least_rate ? least_rate : rate);
   return kept == 0 ? 1e-20 : kept;  // It will be a divisor.
 }
 
 /// The third-order rates are those of Geier, Pasquali and Schoenherr (2017, doi:10.1016/j.jcp.2017.05.040) in
 /// the limit of a small viscosity (method.md, equation 4). In 2D all third cumulants take the last.
 template <class T>
-constexpr Relaxation<T> make_relaxation(double viscosity, double smagorinsky_constant) {
+constexpr Relaxation<T> make_relaxation(double viscosity, double smagorinsky_constant,
+                                        double least_third_rate = 0) {
   const double tau = relaxation_time(viscosity);
-  const auto third = [&](double magic) { return T(1 / (kLimiter * third_cumulant_kept(viscosity, magic))); };
+  const auto third = [&](double magic) {
+    return T(1 / (kLimiter * third_cumulant_kept(viscosity, magic, least_third_rate)));
+  };
   return {T(1 - 1 / tau),
           T(tau),
           T(36 * smagorinsky_constant * smagorinsky_constant),

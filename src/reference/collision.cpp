@@ -59,7 +59,7 @@ Moments third_cumulants(const Populations& f, double density, const Vec3& mean) 
 /// method.md, equation 4.
 void relax_third(Moments& third, const Flow& flow) {
   const auto relaxed = [&](double c, double magic) {
-    const double rate = 1 / (0.5 + magic / (3 * flow.viscosity));
+    const double rate = std::max(1 / (0.5 + magic / (3 * flow.viscosity)), least_third_rate(flow));
     return (1 - rate - (1 - rate) * std::abs(c) / (0.01 + std::abs(c))) * c;
   };
   if (flow.grid.dimensions == 2) {

@@ -51,7 +51,7 @@ void transfer(Solver& donors, const Flow& from, Solver& receivers, const Flow& t
     Cumulants own = interpolated(corners, stencils.stencils[stencil], from);
     own.mean = own.mean - to.acceleration / 2;
     for (Vec3& row : own.stress) row = ratio * (3 * to.viscosity + 0.5) / (3 * from.viscosity + 0.5) * row;
-    for (double& third : own.third) third *= ratio * ratio;
+    for (double& third : own.third) third *= std::min(ratio * ratio, 2.0);
     to_stored(with_cumulants(own, to.grid.dimensions), to, numbers);
     receivers.write_field(kStateField, box_of(to, cell), numbers);
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "charts/chart.hpp"
+#include "io/csv.hpp"
 #include "io/file.hpp"
 #include "io/results_folder.hpp"
 #include "render/animation.hpp"
@@ -75,6 +77,25 @@ Html other_pictures(const ResultsFolder& folder, const std::string& leading) {
   return figures;
 }
 
+Html drag_along_length(const ResultsFolder& folder) {
+  if (!folder.names().contains(kDragAlongLengthName)) return {};
+  Chart chart{"Drag accumulated along the length",
+              {"Position along the drag (m)"},
+              {"Cd"},
+              {{"All", {}, {}}, {"Pressure", {}, {}}, {"Shear", {}, {}}}};
+  CsvReader table(folder.path_of(kDragAlongLengthName));
+  for (std::vector<double> row; table.read(row) && row.size() > chart.series.size();) {
+    for (std::size_t i = 1; Series & series : chart.series) {
+      series.x.push_back(row[0]);
+      series.y.push_back(row[i++]);
+    }
+  }
+  return element("figure", Html::trusted(to_svg({&chart, 1})) +
+                               element("figcaption",
+                                       "From the pressure and the shear on the surface. Their sum differs "
+                                       "from the force by an error of the grid."));
+}
+
 std::string title_of(const Plan& plan) { return plan.source.empty() ? "Case" : plan.source.stem().string(); }
 
 Html heading(const Plan& plan, const Summary& summary) {
@@ -99,6 +120,11 @@ Html notices(const Plan& plan, const Summary& summary) {
                fmt::format("the run stopped at step {} of {}. It goes on from its checkpoint with --resume.",
                            with_separators(summary.steps), with_separators(plan.schedule.steps)));
   }
+  if (summary.status == Status::running) {
+    all += notice("interruption", "Under way:",
+                  fmt::format("this is step {} of {}. The page is written anew as the run goes on.",
+                              with_separators(summary.steps), with_separators(plan.schedule.steps)));
+  }
   for (const std::string& warning : summary.warnings) all += notice("warning", "Warning:", warning);
   return all;
 }
@@ -114,6 +140,9 @@ Html body_of(const Plan& plan, const Summary& summary, const fs::path& path, con
          picture_in(folder, last_picture_name(leading)) +
          section("passage", summary.permeability ? "Permeability" : "Pressure drop", charts.passage) +
          section("forces", "Forces", force_table(plan, summary) + charts.forces) +
+         section("surface", "On the surface",
+                 picture_in(folder, kSurfacePressureName) + picture_in(folder, kSurfaceShearName) +
+                     drag_along_length(folder)) +
          section("places", places, opening_and_probe_tables(summary) + charts.openings_and_probes) +
          section("convergence", "Convergence", charts.convergence) +
          section("pictures", "Pictures", animation(folder, leading) + other_pictures(folder, leading)) +
@@ -121,32 +150,39 @@ Html body_of(const Plan& plan, const Summary& summary, const fs::path& path, con
 }
 
 /// The policy forbids scripts, and loading anything from elsewhere.
-std::string page(const std::string& title, const Html& body) {
+std::string page(const std::string& title, const Html& body, bool is_live) {
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-<title>{} · Eddyline</title>
+{}<title>{} · Eddyline</title>
 <style>{}</style>
 </head>
 <body>
 {}</body>
 </html>
 )",
-                     xml_escaped(title), kStyle, body.markup());
+                     is_live ? "<meta http-equiv=\"refresh\" content=\"10\">\n" : "", xml_escaped(title),
+                     kStyle, body.markup());
 }
 
 }  // namespace
 }  // namespace report
+
+std::string report_so_far(const Case& flow_case, const Summary& summary, const ResultsFolder& folder) {
+  const Plan& plan = flow_case.plan();
+  return report::page(report::title_of(plan), report::body_of(plan, summary, folder.path_of(""), folder),
+                      true);
+}
 
 void write_report(const Case& flow_case, const Summary& summary, const std::filesystem::path& folder) {
   const Plan& plan = flow_case.plan();
   ResultsFolder files(
       folder, {kRunAuthor, [](const std::string& /*name*/) { return false; }, ResultsFolder::Earlier::adopt});
   const std::string text =
-      report::page(report::title_of(plan), report::body_of(plan, summary, folder, files));
+      report::page(report::title_of(plan), report::body_of(plan, summary, folder, files), false);
   write_file(files.claim(kReportName), text);
 }
 

@@ -3,6 +3,7 @@
 
 #include "eddyline/error.hpp"
 #include "flow/scheme.hpp"
+#include "io/separators.hpp"
 #include "perf/roofline/local.hpp"
 #include "report/sections.hpp"
 #include "setup/boundary_notes.hpp"
@@ -42,19 +43,28 @@ std::vector<Row> grid_facts(const Plan& plan, const Summary& summary) {
   const Vec3 size = units.length * to_point(flow.grid.cells);
   const std::string turbulence =
       flow.scheme.smagorinsky > 0 ? "Smagorinsky, C = " + number(flow.scheme.smagorinsky) : "no model";
-  return {{"Domain", components(size, units.dimensions, " x ") + " m"},
-          {"Grid", describe_grid(summary.cells, summary.dimensions)},
-          {"Cell size", fmt::format("{} m, {} to the reference length", number(units.length),
-                                    number(plan.reference.length / units.length, 3))},
-          {"Time step", number(units.time) + " s"},
-          {"Lattice Mach number", number(plan.mach(), 3)},
-          {"Density varied by", number(100 * summary.density_variation, 2) + "%"},
-          {"Relaxation time", number(plan.relaxation_time(), 8)},
-          {"Scheme", fmt::format("{} {}, {}", name_of(flow.scheme.lattice), name_of(flow.scheme.collision),
-                                 name_of(flow.scheme.precision))},
-          {"Turbulence", turbulence},
-          {"Walls", fmt::format("{}{}", plan.staircase ? "staircase" : "interpolated",
-                                flow.wall_model ? ", with the wall model" : "")}};
+  std::vector<Row> rows{
+      {"Domain", components(size, units.dimensions, " x ") + " m"},
+      {"Grid", describe_grid(summary.cells, summary.dimensions)},
+      {"Cell size", fmt::format("{} m, {} to the reference length", number(units.length),
+                                number(plan.reference.length / units.length, 3))},
+      {"Time step", number(units.time) + " s"},
+      {"Lattice Mach number", number(plan.mach(), 3)},
+      {"Density varied by", number(100 * summary.density_variation, 2) + "%"},
+      {"Relaxation time", number(plan.relaxation_time(), 8)},
+      {"Scheme", fmt::format("{} {}, {}", name_of(flow.scheme.lattice), name_of(flow.scheme.collision),
+                             name_of(flow.scheme.precision))},
+      {"Turbulence", turbulence},
+      {"Walls", fmt::format("{}{}", plan.staircase ? "staircase" : "interpolated",
+                            flow.wall_model ? ", with the wall model" : "")}};
+  for (int level = 1; level < std::ssize(summary.levels); ++level) {
+    const LevelSize& own = summary.levels[level];
+    rows.insert(rows.begin() + 2 + level,
+                {fmt::format("Level {}", level),
+                 fmt::format("{} cells of {} m, {} to the reference length", with_separators(own.cells),
+                             number(own.cell_size), number(plan.reference.length / own.cell_size, 3))});
+  }
+  return rows;
 }
 
 Html titled(const char* title, const std::vector<Row>& rows) {
@@ -76,7 +86,9 @@ Html against_roof(const Plan& plan, const Summary& summary) {
                     "{:g} MHz, it would give {:.1f} MLUPS.",
                     design, cycles, stalls, clock_mhz, mlups));
   }
-  const perf::StepEstimate step = perf::estimate_step(choose_backend(summary.backend, plan.flow), plan.flow);
+  const std::vector<Nest> nests = plan.nests();
+  const Flow finest = flow_of_nest(plan.flow, nests, nests.size() - 1);
+  const perf::StepEstimate step = perf::estimate_step(choose_backend(summary.backend, finest), finest);
   if (!step.kernel) {
     return remark(
         summary.backend == "opencl"
@@ -136,6 +148,8 @@ Html speed(const Plan& plan, const Summary& summary) {
     roof = remark(fmt::format("The roof is not known: {}", error.what()));
   }
   const double cells = static_cast<double>(plan.flow.grid.size());
+  double of_all_levels = 0;
+  for (const LevelSize& level : summary.levels) of_all_levels += static_cast<double>(level.cells);
   return roof +
          table({{"Device", fmt::format("{} ({}{})", summary.device, summary.backend,
                                        summary.ranks > 1 ? fmt::format(", {} ranks", summary.ranks) : "")},
@@ -143,7 +157,8 @@ Html speed(const Plan& plan, const Summary& summary) {
                  describe_duration(summary.wall_seconds) + ", since the run was started or last resumed"},
                 {"Memory",
                  fmt::format("{}, or {} bytes a cell{}", describe_bytes(summary.bytes_per_cell * cells),
-                             number(summary.bytes_per_cell, 3), summary.compact_memory ? ", compact" : "")}});
+                             number(summary.bytes_per_cell * cells / of_all_levels, 3),
+                             summary.compact_memory ? ", compact" : "")}});
 }
 
 }  // namespace eddyline::report

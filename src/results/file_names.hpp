@@ -19,6 +19,9 @@ inline constexpr const char* kSummaryName = "summary.json";
 inline constexpr const char* kHistoryName = "history.csv";
 inline constexpr const char* kEarlierHistoryStem = "history_until";
 inline constexpr const char* kConvergenceName = "convergence.csv";
+inline constexpr const char* kSurfacePressureName = "surface_pressure.png";
+inline constexpr const char* kSurfaceShearName = "surface_shear.png";
+inline constexpr const char* kDragAlongLengthName = "drag_along_length.csv";
 inline constexpr const char* kTwinCheckpointName = "twin.eddy";
 
 /// What pictures show. The frames of each are SUBJECT_STEP.png.

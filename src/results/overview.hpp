@@ -10,6 +10,7 @@
 #include "backends/backend.hpp"
 #include "case/plan.hpp"
 #include "eddyline/case.hpp"
+#include "eddyline/summary.hpp"
 #include "io/json.hpp"
 #include "parallel/communicator.hpp"
 

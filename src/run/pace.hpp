@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <optional>
 
@@ -23,10 +24,16 @@ class Pace {
     seconds_ += seconds;
   }
   void add_checkpoint(double seconds) { checkpoint_allowance_ = 3 * seconds; }
+  /// The report is written anew every few seconds, unless that would take over a hundredth of the run.
+  [[nodiscard]] bool wants_report() const { return seconds_ >= next_report_; }
+  void add_report(double seconds) {
+    next_report_ = seconds_ + std::max(kSecondsBetweenReports, 100 * seconds);
+  }
   /// Forgets the steps.
   void restart() {
     steps_ = 0;
     seconds_ = 0;
+    next_report_ = kSecondsBetweenReports;
   }
 
   [[nodiscard]] Index steps() const { return steps_; }
@@ -61,6 +68,9 @@ class Pace {
   static constexpr double kSlowDiskBytesASecond = 1e8;
   static constexpr double kSpareSeconds = 1;
 
+  static constexpr double kSecondsBetweenReports = 3;
+
+  double next_report_ = kSecondsBetweenReports;
   Index steps_ = 0;
   double seconds_ = 0;
   double checkpoint_allowance_;

@@ -8,6 +8,8 @@
 #include "backends/memory.hpp"
 #include "eddyline/error.hpp"
 #include "results/file_names.hpp"
+#include "results/pictures/stage.hpp"
+#include "results/pictures/surface_pictures.hpp"
 #include "results/summary_json.hpp"
 #include "results/surface_data.hpp"
 
@@ -184,15 +186,40 @@ void Recorder::write_final_state(Index step, std::optional<Index> mean_from) {
   };
   std::ranges::for_each(extracts_, write_now);
   if (plan_.schedule.final_fields) write_now(whole_);
-  for (std::size_t body = 0; plan_.schedule.final_surfaces && body < plan_.bodies.size(); ++body) {
+  if (plan_.schedule.final_surfaces) write_surfaces(samplers, step);
+  if (checkpoint_step_ == step) folder_.flush_to_disk();  // A resumed run takes these fields as written.
+}
+
+void Recorder::write_surfaces(std::span<const Sampler> samplers, Index step) {
+  OuterSurface outer(plan_);
+  const bool is_shown = has_wake(setup_) && leads_;
+  for (std::size_t body = 0; body < plan_.bodies.size(); ++body) {
     const SurfaceData surface = surface_data(setup_, samplers, body, step);
     if (leads_) write_vtp(folder_.claim(surface_file(plan_.bodies[body])), surface);
+    if (is_shown) outer.add(surface);
   }
-  if (checkpoint_step_ == step) folder_.flush_to_disk();  // A resumed run takes these fields as written.
+  if (!is_shown || outer.empty()) return;
+  write_file(folder_.claim(kDragAlongLengthName), outer.drag_along_length());
+  if (!plan_.schedule.final_images || !has_view(plan_)) return;
+  write_surface_pictures(plan_, outer, folder_.claim(kSurfacePressureName), folder_.claim(kSurfaceShearName));
+}
+
+bool Recorder::is_of_outer_surface(const std::string& name) const {
+  return plan_.schedule.final_surfaces &&
+         (name == kDragAlongLengthName ||
+          (plan_.schedule.final_images && (name == kSurfacePressureName || name == kSurfaceShearName)));
+}
+
+void Recorder::write_live_report(const std::function<std::string(const ResultsFolder&)>& page) {
+  if (!leads_) return;
+  album_.writer().wait();  // The page may show its frames.
+  const std::string text = page(folder_);
+  write_file(folder_.claim(kReportName), text);
 }
 
 void Recorder::write_summary(const Summary& summary) {
   if (!leads_) return;
+  if (folder_.names().contains(kReportName)) folder_.remove(kReportName);
   write_file(folder_.claim(kSummaryName), to_json(summary).dump());
   folder_.mark_done([](const std::string& name) { return name == kSummaryName; });
 }
@@ -210,6 +237,7 @@ bool Recorder::may_write(ResultsFolder::Earlier earlier, const std::string& name
   return name == kCaseAsRunName || name == kSummaryName || name == kHistoryName || name == kReportName ||
          name == kTwinCheckpointName || (plan_.schedule.steady && name == kConvergenceName) ||
          is_checkpoint_in_the_way(name, earlier) || whole_.owns(name) || Album::owns(plan_, name) ||
+         is_of_outer_surface(name) ||
          (plan_.schedule.final_surfaces && name.ends_with(".vtp") &&
           std::ranges::any_of(plan_.bodies, is_surface)) ||
          std::ranges::any_of(extracts_, [&](const FieldSeries& series) { return series.owns(name); }) ||

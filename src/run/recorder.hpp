@@ -71,6 +71,10 @@ class Recorder {
 
   void write_summary(const Summary& summary);
 
+  /// The report of a run that is under way. write_summary() removes it, as only a run that has ended has
+  /// both.
+  void write_live_report(const std::function<std::string(const ResultsFolder&)>& page);
+
   /// Where the twin's checkpoint goes, and where it is if the folder has one.
   std::filesystem::path claim_twin_checkpoint();
   [[nodiscard]] std::optional<std::filesystem::path> twin_checkpoint();
@@ -78,6 +82,8 @@ class Recorder {
  private:
   [[nodiscard]] bool may_write(ResultsFolder::Earlier earlier, const std::string& name) const;
   [[nodiscard]] bool is_stale(const std::string& name, const ResumePoint& point) const;
+  [[nodiscard]] bool is_of_outer_surface(const std::string& name) const;
+  void write_surfaces(std::span<const Sampler> samplers, Index step);
   void prepare_checkpoint();
   void save(RunMemory& memory);
   void write_in_background(Index step, const std::vector<FieldSeries*>& due, Background& writer);

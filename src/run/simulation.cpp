@@ -221,6 +221,8 @@ class Simulation::State {
       if (step_ == event) observe(recorder);
       if (!is_over() && is_due(step_, schedule_.checkpoint_every)) keep_checkpoint(recorder);
       pace_.add_steps(steps, Pace::seconds_since(start));
+      if (recorder != nullptr && options.report != nullptr && stop == reading)
+        keep_report_fresh(*recorder, options);
       const bool go_on = !is_stopping && (!options.keep_going || options.keep_going(progress())) &&
                          pace_.has_time(options.deadline);
       // Ranks have their own clocks and signals, so they agree on how far to go next, and zero is a stop.
@@ -232,6 +234,15 @@ class Simulation::State {
       was_asked_to_stop_ = is_stopping;
       if (is_over()) wind_up();
     }
+  }
+
+  void keep_report_fresh(Recorder& recorder, const RunOptions& options) {
+    if (is_over() || !setup_.comm.any(pace_.wants_report())) return;
+    const auto start = Clock::now();
+    const Summary now = summary();
+    recorder.write_live_report(
+        [&](const ResultsFolder& folder) { return options.report(setup_.owner, now, folder); });
+    pace_.add_report(Pace::seconds_since(start));
   }
 
   /// Readings are means of two steps, so where there will be one, the step before is read on the way.

@@ -8,7 +8,7 @@ namespace eddyline {
 namespace {
 
 /// The steps of the coarsest grid between two corrections of a closed domain's mass.
-constexpr Index kMassPeriod = 64;
+constexpr Index kMassPeriod = 16;
 /// A correction is a multiple of this, so that the rounding of a sum over ranks does not change it.
 constexpr double kMassUnit = 0x1p-24;
 

@@ -30,14 +30,15 @@ std::vector<TransferStencil<Real>> stencils_for(const Flow& donors, const LevelS
   return stencils;
 }
 
-/// The stress goes with the rate of strain, and third cumulants with its gradient.
+/// The stress goes with the rate of strain, and third cumulants with its gradient. A coarser grid
+/// takes half of theirs, as the whole would amplify the waves that are too short for it.
 template <class Real>
 physics::LevelChange<Real> change_between(const Flow& from, const Flow& to) {
   const double ratio = to.nesting->level > from.nesting->level ? 0.5 : 2;
   return {in_reals<Real>((to.acceleration - from.acceleration) / 2),
           static_cast<Real>(ratio * physics::relaxation_time(to.viscosity) /
                             physics::relaxation_time(from.viscosity)),
-          static_cast<Real>(ratio * ratio)};
+          static_cast<Real>(std::min(ratio * ratio, ratio))};
 }
 
 ExchangePattern pattern_of(const LevelStencils& stencils) {

@@ -94,7 +94,7 @@ EDDYLINE_INLINE CellFlow flow_of(const physics::Motion<double>& motion) {
 template <class Real>
 physics::Fluid<Real> make_fluid(const Flow& flow) {
   const Vec3& g = flow.acceleration;
-  return {physics::make_relaxation<Real>(flow.viscosity, flow.scheme.smagorinsky),
+  return {physics::make_relaxation<Real>(flow.viscosity, flow.scheme.smagorinsky, least_third_rate(flow)),
           {static_cast<Real>(g[0]), static_cast<Real>(g[1]), static_cast<Real>(g[2])},
           flow.scheme.viscosity_law()};
 }

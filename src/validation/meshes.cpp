@@ -61,6 +61,8 @@ Mesh naca_0012_mesh() {
 std::span<const MeshRecipe> mesh_recipes() {
   static constexpr std::array kRecipes{
       MeshRecipe{"ahmed_body.stl", [] { return ahmed_body_mesh(25); }},
+      MeshRecipe{"ahmed_body_0.stl", [] { return ahmed_body_mesh(0); }},
+      MeshRecipe{"ahmed_body_35.stl", [] { return ahmed_body_mesh(35); }},
       MeshRecipe{"cube.stl", [] { return box_mesh({-0.5, -0.5, -0.5}, {0.5, 0.5, 0.5}); }},
       // Longer than the duct is deep, so that its ends lie beyond the walls.
       MeshRecipe{"cylinder.stl", [] { return cylinder_mesh({0.5, 0.2, 0.205}, 0.05, 2, 0.45, 256); }},

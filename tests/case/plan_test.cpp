@@ -111,8 +111,9 @@ TEST(Plan, ReadsEveryKeyOfOutputs) {
   const Plan plan = load_plan("tests/case/fixtures/version_1_outputs.toml");
   EXPECT_TRUE(plan.flow.average_fields && plan.schedule.vorticity && plan.schedule.q_criterion);
   const auto extract = [&](std::size_t i) {
-    const auto& [kind, name, cells, every] = plan.extracts.at(i);
-    return std::tuple(kind + " " + name, cells.box.begin, cells.box.end, cells.stride, every);
+    const Extract& one = plan.extracts.at(i);
+    return std::tuple(one.kind + " " + one.name, one.cells.box.begin, one.cells.box.end, one.cells.stride,
+                      one.every);
   };
   EXPECT_EQ(extract(0), std::tuple("slice across", Index3{13, 0, 0}, Index3{14, 10, 5}, 1, 10));
   EXPECT_EQ(extract(1), std::tuple("slice slice", Index3{0, 0, 4}, Index3{20, 10, 5}, 2, 0));

@@ -251,6 +251,14 @@ def test_a_modelled_wall_feeds_no_sound(run, tmp_path, sliver):
     assert np.ptp(field["velocity"][0, 2:14, :, 0].mean(axis=0)) < 0.02  # It starts at twice that.
 
 
+@pytest.mark.parametrize("sliver", [0, 0.45])
+def test_nor_does_a_gap_of_two_cells(run, tmp_path, sliver):
+    walls = f"body.0.max.1={2 - sliver}", f"body.1.min.1={4 + sliver}"
+    run(RINGING_SLOT, *walls, "fluid.acceleration.0=1.8e-3", "output.fields=true")
+    _, field = read_field(max((tmp_path / "a-results").glob("fields_*.vti")))
+    assert np.ptp(field["velocity"][0, 2:4, :, 0].mean(axis=0)) < 0.02
+
+
 AIRFOIL = """
 fluid = { viscosity = "1/6e6" }
 domain = { size = [5, 4], origin = [-1.5, -2], cell_size = "1/48" }

@@ -22,7 +22,7 @@ struct Measures {
 Measures measure(const Grid& grid, const Shape& shape) {
   const std::vector<Body> bodies{{"a", shape, {}}};
   Measures sum;
-  for (const Facet& facet : facets_of(grid, voxelize(grid, bodies), bodies, 0)) {
+  for (const Facet& facet : facets_of(grid, voxelize(grid, bodies), bodies, 0, grid.box())) {
     const auto& [a, b, c] = facet.corners;
     const double area = grid.dimensions == 2 ? norm(b - a) : dot(cross(b - a, c - a), facet.normal) / 2;
     sum.area += area;

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <random>
 
-#include "backends/distributed_solver.hpp"
 #include "parallel/thread_communicator.hpp"
 #include "results/pictures/cell_faces.hpp"
 #include "results/pictures/flow_sample.hpp"
@@ -28,8 +27,8 @@ Vec3 rotation_at(const Vec3& position) { return cross({0, 0, kRate}, position - 
 
 /// A solver that holds that rotation, in m/s.
 std::unique_ptr<Solver> rotating(const eddyline::Setup& setup) {
-  auto solver = make_distributed_solver(setup.backend, setup.block, setup.geometry);
-  const Box owned = setup.partition.owned();
+  auto solver = setup.make_solver();
+  const Box owned = setup.grids[0].partition.owned();
   std::vector<CellState> cells(owned.size());
   for (Index i = 0; i < owned.size(); ++i)
     cells[i].flow.velocity = rotation_at(Grid::center(cell_in(owned, i))) / setup.plan.units.velocity();
@@ -54,7 +53,7 @@ TEST(Pictures, AnyRanksSampleTheSameCells) {
       const auto solver = rotating(setup);
       for (const Index stride : {1, 3, 20}) {
         const StridedBox cells{{{3, 1, 2}, {37, 29, 22}}, stride};
-        const FlowSample sample = sample_flow(setup, setup.sampler(*solver), cells);
+        const FlowSample sample = sample_flow(setup, setup.sampler(*solver), cells, 0);
         EXPECT_EQ(std::ssize(sample.items), comm.leads() ? sample.points.size() : 0);
         if (!comm.leads()) continue;
         int faults = 0;
@@ -78,7 +77,7 @@ TEST(Pictures, FewerFacesStillCoverABody) {
   test::ThreadCommunicator::run(4, [&](Communicator& comm) {
     const eddyline::Setup setup(brick, "cpu", comm);
     for (const Index most : {100'000, 1000}) {
-      const auto [faces, stride] = cell_faces(setup, most);
+      const auto [faces, map, stride] = cell_faces(setup.plan, setup.grids[0], most);
       EXPECT_EQ(stride, most > 1000 ? 1 : 3);
       EXPECT_EQ(std::ssize(faces) * stride * stride, comm.leads() ? 2 * (2 * 24 * 12 + 12 * 12) : 0);
     }
@@ -87,7 +86,8 @@ TEST(Pictures, FewerFacesStillCoverABody) {
 
 TEST(Pictures, StreamlinesOfARotationAreCircles) {
   const eddyline::Setup setup(Case::parse(kBrick, ".", {"body=[]"}), "cpu", solo());
-  const FlowSample sample = sample_flow(setup, setup.sampler(*rotating(setup)), {setup.plan.flow.grid.box()});
+  const FlowSample sample =
+      sample_flow(setup, setup.sampler(*rotating(setup)), {setup.plan.flow.grid.box()}, 0);
   const std::vector<Streamline> lines = trace_streamlines(sample, 3);
   EXPECT_GT(lines.size(), 20U);
   const auto radius = [&](const Vec3& place) { return norm(rotation_at(sample.position_of(place))) / kRate; };

@@ -4,7 +4,12 @@ import csv
 
 import numpy as np
 from vtkmodules.util.numpy_support import vtk_to_numpy
-from vtkmodules.vtkIOXML import vtkXMLImageDataReader, vtkXMLPImageDataReader, vtkXMLPolyDataReader
+from vtkmodules.vtkIOXML import (
+    vtkXMLImageDataReader,
+    vtkXMLPImageDataReader,
+    vtkXMLPolyDataReader,
+    vtkXMLUniformGridAMRReader,
+)
 
 
 def read_field(path):
@@ -16,6 +21,29 @@ def read_field(path):
     data = image.GetPointData()
     arrays = {data.GetArrayName(i): vtk_to_numpy(data.GetArray(i)) for i in range(data.GetNumberOfArrays())}
     return image, {name: array.reshape(shape + array.shape[1:]) for name, array in arrays.items()}
+
+
+def read_levels(path):
+    """For each level, the arrays of all its cells, with their centres. `hidden` marks those under finer ones."""
+    reader = vtkXMLUniformGridAMRReader()
+    reader.SetFileName(str(path))
+    reader.SetMaximumLevelsToReadByDefault(0)
+    reader.Update()
+    hierarchy = reader.GetOutput()
+    levels = []
+    for level in range(hierarchy.GetNumberOfLevels()):
+        parts = []
+        for number in range(hierarchy.GetNumberOfDataSets(level)):
+            grid = hierarchy.GetDataSet(level, number)
+            data = grid.GetCellData()
+            part = {data.GetArrayName(i): vtk_to_numpy(data.GetArray(i)) for i in range(data.GetNumberOfArrays())}
+            cells = [max(points - 1, 1) for points in grid.GetDimensions()]
+            index = np.indices(cells[::-1]).reshape(3, -1)[::-1].T
+            part["center"] = grid.GetOrigin() + (index + 0.5) * grid.GetSpacing()
+            part["hidden"] = part.pop("vtkGhostType", np.zeros(len(index))) != 0
+            parts.append(part)
+        levels.append({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+    return levels
 
 
 def read_table(path):

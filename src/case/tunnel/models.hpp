@@ -1,0 +1,28 @@
+#pragma once
+
+#include "case/tunnel/layout.hpp"
+#include "case/tunnel/wind_tunnel.hpp"
+#include "case/value.hpp"
+
+// The meshes or the airfoil that a wind tunnel is made for.
+
+namespace eddyline::tunnel {
+
+struct Models {
+  Subject subject;
+  std::string tables;     ///< A [[body]] for each.
+  std::string leader;     ///< The name of the largest.
+  std::string reference;  ///< Further keys of [reference].
+  std::vector<std::string> notes;
+};
+
+/// Throws InputError.
+Models read_models(std::vector<std::filesystem::path> files, const TunnelOptions& options, double velocity);
+
+/// An option read as a case file's value is, so that it gets the same checks and messages.
+casefile::Value option(std::string_view name, std::string_view text);
+
+/// Twelve digits drop the noise of binary fractions and nothing else.
+std::string vector_text(const Vec3& v, int dimensions = 3);
+
+}  // namespace eddyline::tunnel
