@@ -30,7 +30,7 @@ class NewCommand : public Command {
     if (minutes_ && tunnel_.cells)
       throw InputError("--minutes and --cells both set the size of the cells; give one");
     tunnel_.minutes = minutes_.value_or(tunnel_.minutes);
-    tunnel_.machine = perf::machine_costs;
+    if (!tunnel_.cells) tunnel_.machine = perf::machine_costs;
     const auto [text, notes] = wind_tunnel_case({meshes_.begin(), meshes_.end()}, tunnel_);
     for (const std::string& line : notes) note(line);
     return {Json::Object{{"case", text}, {"notes", Json::array(notes)}}, text};

@@ -2,22 +2,43 @@
 
 #include <omp.h>
 
+#include <map>
 #include <numeric>
 
 #include "backends/memory.hpp"
 #include "geometry/nests.hpp"
 #include "perf/roofline/local.hpp"
+#include "perf/scenes.hpp"
+#include "perf/timing.hpp"
 #include "results/overview.hpp"
 
 namespace eddyline::perf {
 namespace {
 
 /// What the host spends on each cell before and after a run: on one thread, and shared among all.
-constexpr double kSerialSecondsACell = 0.5e-6;
-constexpr double kSharedSecondsACell = 3e-6;
+constexpr double kSerialSecondsACell = 1.6e-6;
+constexpr double kSharedSecondsACell = 5e-6;
 
 /// The rest is for the bodies' tables, and for the twin.
 constexpr double kMostShareOfMemory = 0.75;
+
+/// Small grids, readings and mean fields add so much to the time of the sweeps.
+constexpr double kOverhead = 1.25;
+
+/// How much longer a sweep takes here than the roofline's model says, by a short trial.
+double lag_behind_model(const Backend& backend, const Flow& like) {
+  static std::map<const Backend*, double> known;
+  if (known.contains(&backend)) return known[&backend];
+  const bool is_cpu = backend.name() == "cpu";
+  Flow box;
+  box.scheme = like.scheme;
+  box.tuning.steps_a_sweep = 1;  // As with the wall model.
+  box.grid.dimensions = like.grid.dimensions;
+  for (int axis = 0; axis < box.grid.dimensions; ++axis)
+    box.grid.cells[axis] = box.grid.dimensions == 2 ? (is_cpu ? 512 : 2048) : (is_cpu ? 96 : 192);
+  const double seconds = box.grid.volume() / (1e6 * measure(*make_box(backend, box), 0.3, nullptr).mlups);
+  return known[&backend] = seconds / estimate_step(backend, box).seconds;
+}
 
 }  // namespace
 
@@ -26,7 +47,7 @@ MachineCosts machine_costs(std::span<const Flow> flows) {
   const auto [needed, available] = flow_budget(backend, flows);
   if (needed > kMostShareOfMemory * available) return {HUGE_VAL, HUGE_VAL, HUGE_VAL};
   const auto step_seconds = [](const Backend& chosen, const Flow& flow) {
-    return estimate_step(chosen, flow).seconds;
+    return kOverhead * lag_behind_model(chosen, flow) * estimate_step(chosen, flow).seconds;
   };
   const std::vector<double> seconds = seconds_of_levels(backend, flows, step_seconds);
   return {std::accumulate(seconds.begin(), seconds.end(), 0.0),

@@ -3,7 +3,7 @@
 #include "physics/lattice.hpp"
 #include "physics/scheme.hpp"
 
-// The moment engine's state, as departures from rest, and streaming axis by axis (method.md, equation 44).
+// The moment engine's state, as departures from rest, and streaming axis by axis (method.md, equation 46).
 
 namespace eddyline::physics {
 

@@ -1,5 +1,7 @@
 #include "setup/developed_start.hpp"
 
+#include "grid/boxes.hpp"
+#include "numerics/exact_sum.hpp"
 #include "sampling/cells.hpp"
 
 namespace eddyline {
@@ -58,28 +60,56 @@ class Source {
   std::vector<double> numbers_;
 };
 
+/// All ranks must call it, each for a box of its own.
+std::vector<CellState> states_in(const Box& box, const PlacedGrid& grid, const Plan& plan,
+                                 const Sampler& from) {
+  // A finer grid of the other run may lie under a part of this one, and is then read first.
+  std::vector<Source> sources;
+  for (const GridSampler& other : from.grids()) {
+    if (level_of(other.grid().flow) <= level_of(grid.flow) + 1)
+      sources.emplace_back(other, rescaled(plan.units, rescaling_to(grid.flow)), box);
+  }
+  std::vector<CellState> cells(box.size());
+  for_each_point({grid.flow.grid.box()}, box, box, [&](Index i, const Index3& cell) {
+    std::optional<CellFlow> flow;
+    for (auto source = sources.rbegin(); !flow && !grid.geometry.solid(cell) && source != sources.rend();
+         ++source)
+      flow = source->at(cell);
+    cells[i].flow = flow.value_or(CellFlow{});
+  });
+  return cells;
+}
+
+/// An outflow face brings the pressure to its own only slowly. This is the mean density that the other run
+/// still has in excess there.
+double unsettled_density(const Sampler& from, const Setup& setup) {
+  ExactSum sum;
+  Index count = 0;
+  for (const PlacedGrid& grid : setup.grids) {
+    for (int face = 0; face < 2 * grid.flow.grid.dimensions; ++face) {
+      if (grid.flow.faces[face].kind != FaceKind::outflow) continue;
+      const Box layer = overlap(beside(grid.flow.grid.cells, face, 1), grid.partition.owned());
+      for (Index i = 0; const CellState& state : states_in(layer, grid, setup.plan, from)) {
+        const Index3 cell = cell_in(layer, i++);
+        if (grid.geometry.solid(cell)) continue;
+        sum.add(state.flow.excess_density - grid.flow.faces[face].density(Grid::center(cell), 0));
+        ++count;
+      }
+    }
+  }
+  return setup.comm.sum(sum).value() / static_cast<double>(std::max<Index>(setup.comm.sum(count), 1));
+}
+
 }  // namespace
 
 void copy_flow(const Sampler& from, const Setup& setup, Solver& solver) {
-  std::vector<CellState> cells;
+  const double unsettled = unsettled_density(from, setup);
   for (std::size_t number = 0; const PlacedGrid& grid : setup.grids) {
-    const Units units = rescaled(setup.plan.units, rescaling_to(grid.flow));
     std::vector<Box> own = slabs(grid.partition.owned());
     own.resize(-setup.comm.least(-std::ssize(own)));  // All ranks borrow cells together.
     for (const Box& slab : own) {
-      // A finer grid of the other run may lie under a part of this one, and is then read first.
-      std::vector<Source> sources;
-      for (const GridSampler& other : from.grids()) {
-        if (level_of(other.grid().flow) <= level_of(grid.flow) + 1) sources.emplace_back(other, units, slab);
-      }
-      cells.assign(slab.size(), {});
-      for_each_point({grid.flow.grid.box()}, slab, slab, [&](Index i, const Index3& cell) {
-        std::optional<CellFlow> flow;
-        for (auto source = sources.rbegin(); !flow && !grid.geometry.solid(cell) && source != sources.rend();
-             ++source)
-          flow = source->at(cell);
-        cells[i].flow = flow.value_or(CellFlow{});
-      });
+      std::vector<CellState> cells = states_in(slab, grid, setup.plan, from);
+      for (CellState& cell : cells) cell.flow.excess_density -= unsettled;
       if (slab.size() > 0) solver.grid(number).write(slab, cells);
     }
     ++number;

@@ -79,7 +79,10 @@ TEST_F(WindTunnel, HoldsAnyBodyOnItsFinestLevelAndCanBeRefined) {
     const Vec3 corner = scale * Vec3{between(-9, 9), between(-9, 9), between(-9, 9)};
     const Vec3 extents = scale * Vec3{between(0.01, 1), between(0.1, 1), between(0.1, 1)};
     TunnelOptions options{.unit = "m", .cells = std::pow(10, between(5.5, 9))};
-    if (trial % 2 == 1) options.ground = "moving";
+    if (trial % 2 == 1) {
+      options.ground = "moving";
+      options.ground_height = testing::PrintToString(corner[2] - between(0, 0.3) * extents[2]);
+    }
     const std::string text = tunnel_for(box_mesh(corner, corner + extents), options);
     SCOPED_TRACE(text);
     const Plan plan = plan_of(text);

@@ -21,7 +21,7 @@ def shrunk(words: list[str]) -> list[str]:
     for before, word in zip(["", *words], words, strict=False):
         if before == "--backend" and word in os.environ["WITHOUT_DEVICE"].split():
             kept.append("cpu")
-        elif not {before, word} & set(smaller[::2]) and word not in NEEDS_A_CARD:
+        elif not {before, word} & {*smaller[::2], "--minutes"} and word not in NEEDS_A_CARD:
             kept.append(word)
     return kept + smaller + ADDED.get(command, [])
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from support.browser import PROGRAM, Browser
-from support.program import overrides
+from support.program import overrides, wait_until
 
 NAME = '<b>&"x"'
 NO_FILES = ("output.fields=false", "output.images=false")
@@ -54,7 +54,15 @@ def test_a_report_stands_alone_and_keeps_names_as_text(eddyline, browser, channe
     assert browser.seen("Log.entryAdded") == []
     assert browser.each("script, i, b:not(.bars b)") == []
     assert browser.each("h1") == [case.stem]
-    assert browser.each("h2") == ["Forces", "Probes", "Convergence", "Pictures", "Speed", "Set-up"]
+    assert browser.each("h2") == [
+        "Forces",
+        "On the surface",
+        "Probes",
+        "Convergence",
+        "Pictures",
+        "Speed",
+        "Set-up",
+    ]
     assert any("<b>&" in warning for warning in summary["warnings"])
     assert browser.each(".warning") == [f"Warning: {warning}" for warning in summary["warnings"]]
     assert browser.each("pre") == [(tmp_path / "out" / "case-as-run.toml").read_text()]
@@ -131,3 +139,12 @@ def test_a_report_of_the_users_is_not_replaced(eddyline, channel, tmp_path):
     (tmp_path / "report.html").write_text("mine")
     assert "report.html" in eddyline("run", channel, "--out", ".", status=2).err
     assert (tmp_path / "report.html").read_text() == "mine"
+
+
+def test_the_report_is_there_while_the_run_goes_on(eddyline, channel, results):
+    with eddyline.start("run", channel, "--set", "run.steps=1e9") as process:
+        wait_until((results / "report.html").exists, process)
+        page = (results / "report.html").read_text()
+        process.kill()
+    assert "<svg" in page
+    assert "Forces" in page

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from support.program import MESHES, ROOT
-from support.readers import read_surface
+from support.readers import read_surface, read_table
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkFiltersSources import vtkSphereSource
 
@@ -201,3 +201,12 @@ def test_on_a_modelled_round_nose_the_surface_sums_to_the_force(surface_of):
     case = (ROOT / "validation" / "nose.toml").read_text().replace("meshes/", f"{MESHES}/")
     slab, body = surface_of(case, "slab", "domain.cell_size=0.005", "run.grid_error=false")
     assert force_on(slab)[0] == pytest.approx(body["force"][0], rel=0.03)
+
+
+def test_the_drag_along_a_body_adds_up_to_its_force(eddyline, tmp_path):
+    case = ROOT / "examples" / "schaefer_turek_2d.toml"
+    (body,) = eddyline("run", case, "--out", "a", "--set", "run.grid_error=false", "--json").json["bodies"].values()
+    rows = read_table(tmp_path / "a" / "drag_along_length.csv")
+    assert [float(rows[i]["position"]) for i in (0, -1)] == pytest.approx([0.15, 0.25], abs=1e-3)
+    assert [float(rows[i]["cd"]) for i in (0, -1)] == pytest.approx([0, body["cd"]], rel=0.02)
+    assert float(rows[-1]["cd_shear"]) == pytest.approx(body["cd"] / 3, rel=0.1)

@@ -21,6 +21,7 @@ CASE = {
     "boundary": {"x": {"type": "outflow"}, "y": "wall", "z": "slip"},
     "body": [{"shape": "cylinder", "center": [4, 4, 4], "radius": 1, "axis": "z", "inside": "solid"}],
     "opening": [{"center": [4, 0, 4], "radius": 1, "normal": [0, 1, 0], "velocity": 1, "profile": "uniform"}],
+    "refine": [{"min": [3, 3, 3], "max": [5, 5, 5], "level": 1}],
     "reference": {"velocity": 1},
     "initial": {},
     "run": {"steps": 1},

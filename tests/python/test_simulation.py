@@ -281,3 +281,25 @@ def test_a_resumed_simulation_has_its_checkpoints_grid():
     old = ROOT / "tests" / "resume" / "fixtures" / "checkpoints_1" / "defaults"
     case = Case(old / "sample.toml")
     assert (case.shape, Simulation(case, resume=old / "sample").pressure().shape) == ((32, 12), (16, 12))
+
+
+def test_each_level_has_arrays_of_its_own_cells():
+    case = eddyline.Case(
+        {
+            "fluid": {"viscosity": 0.1},
+            "domain": {"size": [4, 2], "cell_size": 0.125},
+            "boundary": {"x": "periodic", "y_min": "wall", "y_max": {"type": "wall", "velocity": [2, 0]}},
+            "initial": {"velocity": ["y", 0]},
+            "refine": [{"min": [1.5, 0.75], "max": [2.5, 1.25], "level": 1}],
+            "run": {"steps": 10},
+        }
+    )
+    simulation = eddyline.Simulation(case)
+    simulation.step(10)
+    assert case.levels == 2
+    for level, shape in enumerate([(32, 16), (16, 8)]):
+        _, y = case.cell_centers(level)
+        assert y.shape == simulation.solid(level=level).shape == shape
+        assert np.abs(simulation.velocity(level=level)[..., 0] - y).max() < 2e-3
+    with pytest.raises(eddyline.InputError, match="levels 0 to 1"):
+        simulation.pressure(level=2)
