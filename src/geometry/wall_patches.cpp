@@ -19,6 +19,10 @@ using Hit = WallHits::Hit;
 /// cell. A sphere of three cells' radius passes, and a corner of 30 degrees does not.
 constexpr double kMostBend = 0.25;
 
+/// A link that rises from that plane at a steeper sine than this ends on another wall, into which a slip
+/// would drive the cell. The chords of a pipe of nine cells' radius pass.
+constexpr double kMostRise = 0.1;
+
 /// The sine of the least angle at which two walls are told apart.
 constexpr double kLeastCorner = 0.3;
 
@@ -30,7 +34,8 @@ Vec3 point_of(const Hit& hit) { return hit.fraction * link_vector_of(hit.directi
 bool is_flat(const WallPatch& patch, std::span<const Hit> hits) {
   return patch.distance > 0 && std::ranges::all_of(hits, [&](const Hit& hit) {
            const Vec3 point = point_of(hit);
-           return std::abs(dot(point, patch.normal) + patch.distance) <= kMostBend * norm(point);
+           return std::abs(dot(point, patch.normal) + patch.distance) <= kMostBend * norm(point) &&
+                  dot(point, patch.normal) <= kMostRise * norm(point);
          });
 }
 

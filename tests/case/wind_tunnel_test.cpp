@@ -89,7 +89,7 @@ TEST_F(WindTunnel, HoldsAnyBodyOnItsFinestLevelAndCanBeRefined) {
     const Index3& cells = plan.flow.grid.cells;
     const std::vector<Nest> nests = lay_out_nests(plan.flow, plan.refinements);
     EXPECT_EQ(level_holding(plan.flow.grid, nests, bounds(plan.bodies.at(0).shape)), nests.back().level);
-    EXPECT_LT(plan.reference.areas[0] / plan.units.area() / static_cast<double>(cells[1] * cells[2]), 0.01);
+    EXPECT_LT(extents[1] * extents[2] / plan.units.area() / static_cast<double>(cells[1] * cells[2]), 0.01);
     EXPECT_NEAR(cells_of(flows_of(plan)) / options.cells.value_or(0), 0.8, 0.3);
     const Plan finer =
         plan_of(text, {"domain.cell_size=" + testing::PrintToString(plan.units.length) + "/2"});

@@ -23,13 +23,25 @@ def test_each_row_is_the_run_with_that_value(eddyline, channel):
 
 
 def test_it_goes_on_where_it_was_stopped(eddyline, channel):
-    arguments = ("sweep", channel, "--vary", "run.steps=20,12000,30", "--set", "output.images=false", "--json")
+    arguments = (
+        "sweep",
+        channel,
+        "--vary",
+        "run.steps=20,12000,30",
+        "--set",
+        "output.images=false",
+        "--json",
+    )
     folder = channel.with_name("channel-sweep")
     with eddyline.start(*arguments) as process:
         wait_until((folder / "at_12000" / "history.csv").exists, process)
         process.send_signal(signal.SIGTERM)
         process.communicate()
-    assert [row["status"] for row in read_table(folder / "sweep.csv")] == ["finished", "interrupted", "waiting"]
+    assert [row["status"] for row in read_table(folder / "sweep.csv")] == [
+        "finished",
+        "interrupted",
+        "waiting",
+    ]
     written = (folder / "at_20" / "summary.json").stat().st_mtime_ns
     assert [run["summary"]["steps"] for run in eddyline(*arguments).json["runs"]] == [20, 12000, 30]
     assert (folder / "at_20" / "summary.json").stat().st_mtime_ns == written

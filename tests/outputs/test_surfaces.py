@@ -205,7 +205,9 @@ def test_on_a_modelled_round_nose_the_surface_sums_to_the_force(surface_of):
 
 def test_the_drag_along_a_body_adds_up_to_its_force(eddyline, tmp_path):
     case = ROOT / "examples" / "schaefer_turek_2d.toml"
-    (body,) = eddyline("run", case, "--out", "a", "--set", "run.grid_error=false", "--json").json["bodies"].values()
+    (body,) = (
+        eddyline("run", case, "--out", "a", "--set", "run.grid_error=false", "--json").json["bodies"].values()
+    )
     rows = read_table(tmp_path / "a" / "drag_along_length.csv")
     assert [float(rows[i]["position"]) for i in (0, -1)] == pytest.approx([0.15, 0.25], abs=1e-3)
     assert [float(rows[i]["cd"]) for i in (0, -1)] == pytest.approx([0, body["cd"]], rel=0.02)

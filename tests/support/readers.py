@@ -36,7 +36,9 @@ def read_levels(path):
         for number in range(hierarchy.GetNumberOfDataSets(level)):
             grid = hierarchy.GetDataSet(level, number)
             data = grid.GetCellData()
-            part = {data.GetArrayName(i): vtk_to_numpy(data.GetArray(i)) for i in range(data.GetNumberOfArrays())}
+            part = {
+                data.GetArrayName(i): vtk_to_numpy(data.GetArray(i)) for i in range(data.GetNumberOfArrays())
+            }
             cells = [max(points - 1, 1) for points in grid.GetDimensions()]
             index = np.indices(cells[::-1]).reshape(3, -1)[::-1].T
             part["center"] = grid.GetOrigin() + (index + 0.5) * grid.GetSpacing()
