@@ -101,6 +101,7 @@ std::optional<std::vector<double>> abscissas(const SweepTable& table) {
 std::string sweep_svg(const SweepTable& table) {
   const auto given = abscissas(table);
   std::vector<std::pair<double, std::size_t>> order;
+  order.reserve(table.runs.size());
   for (std::size_t i = 0; i < table.runs.size(); ++i)
     order.emplace_back(given ? (*given)[i] : static_cast<double>(i + 1), i);
   std::ranges::sort(order);

@@ -20,6 +20,7 @@ double cells_of(std::span<const Flow> flows) {
 std::vector<Flow> flows_of(const Plan& plan) {
   const std::vector<Nest> nests = lay_out_nests(plan.flow, plan.refinements);
   std::vector<Flow> flows;
+  flows.reserve(nests.size());
   for (std::size_t i = 0; i < nests.size(); ++i) flows.push_back(flow_of_nest(plan.flow, nests, i));
   return flows;
 }

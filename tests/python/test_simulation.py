@@ -55,7 +55,7 @@ def test_every_back_end_gives_the_command_lines_results(eddyline, channel, monke
     # In a process of its own, as OpenCL looks for its drivers only once.
     script = """if True:
         import eddyline, json, sys
-        simulation = eddyline.Simulation(eddyline.Case(sys.argv[1], json.loads(sys.argv[2])), sys.argv[3])
+        simulation = Simulation(eddyline.Case(sys.argv[1], json.loads(sys.argv[2])), sys.argv[3])
         simulation.step(7)
         print(json.dumps([simulation.run(), (simulation.velocity() ** 2).sum(axis=-1).mean() / 2]))"""
     monkeypatch.setenv("PYTHONPATH", str(ROOT / "build" / "python"))
@@ -247,8 +247,8 @@ def test_a_scheduler_ends_a_script_only_once_its_run_has_a_checkpoint(channel, r
 import eddyline, os, signal
 def stop(simulation):
     os.kill(os.getpid(), signal.SIGTERM)
-case = eddyline.Case({str(channel)!r}, {{"run.steps": 10**9, "output.images": False}})
-eddyline.Simulation(case, "cpu").run({str(results)!r}, callback=stop)
+case = Case({str(channel)!r}, {{"run.steps": 10**9, "output.images": False}})
+Simulation(case, "cpu").run({str(results)!r}, callback=stop)
 print("went on")
 """
     path = {"PYTHONPATH": os.pathsep.join(sys.path)}
@@ -284,7 +284,7 @@ def test_a_resumed_simulation_has_its_checkpoints_grid():
 
 
 def test_each_level_has_arrays_of_its_own_cells():
-    case = eddyline.Case(
+    case = Case(
         {
             "fluid": {"viscosity": 0.1},
             "domain": {"size": [4, 2], "cell_size": 0.125},
@@ -294,12 +294,12 @@ def test_each_level_has_arrays_of_its_own_cells():
             "run": {"steps": 10},
         }
     )
-    simulation = eddyline.Simulation(case)
+    simulation = Simulation(case)
     simulation.step(10)
     assert case.levels == 2
     for level, shape in enumerate([(32, 16), (16, 8)]):
         _, y = case.cell_centers(level)
         assert y.shape == simulation.solid(level=level).shape == shape
         assert np.abs(simulation.velocity(level=level)[..., 0] - y).max() < 2e-3
-    with pytest.raises(eddyline.InputError, match="levels 0 to 1"):
+    with pytest.raises(InputError, match="levels 0 to 1"):
         simulation.pressure(level=2)

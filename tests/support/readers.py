@@ -24,7 +24,7 @@ def read_field(path):
 
 
 def read_levels(path):
-    """For each level, the arrays of all its cells, with their centres. `hidden` marks those under finer ones."""
+    """For each level, its cells' arrays and centres. `hidden` marks those under finer ones."""
     reader = vtkXMLUniformGridAMRReader()
     reader.SetFileName(str(path))
     reader.SetMaximumLevelsToReadByDefault(0)

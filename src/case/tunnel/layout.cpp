@@ -126,6 +126,7 @@ std::vector<Flow> Layout::flows(const Subject& subject) const {
   for (auto& [box, level] : in_cells) box = {(box.min - origin) / cell_size, (box.max - origin) / cell_size};
   const std::vector<Nest> nests = lay_out_nests(flow, in_cells);
   std::vector<Flow> all;
+  all.reserve(nests.size());
   for (std::size_t i = 0; i < nests.size(); ++i) all.push_back(flow_of_nest(flow, nests, i));
   return all;
 }

@@ -255,7 +255,8 @@ Models read_models(std::vector<fs::path> files, const TunnelOptions& options, do
   const auto size_of = [](const Part& part) {
     return part.is_wheel ? 0 : norm(bounds(*part.mesh).max - bounds(*part.mesh).min);
   };
-  std::ranges::stable_sort(parts, std::greater(), size_of);
+  const auto largest = std::ranges::max_element(parts, {}, size_of);
+  std::rotate(parts.begin(), largest, largest + 1);
   models.leader = parts[0].name;
   for (const Part& part : parts) {
     const Vec3 own = bounds(*part.mesh).max - bounds(*part.mesh).min;

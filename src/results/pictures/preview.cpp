@@ -267,6 +267,7 @@ std::string describe_extent(const Bounds& box, int dimensions, double unit_lengt
 
 void write_preview(const Setup& setup, const std::filesystem::path& path) {
   std::vector<CellFaces> faces;
+  faces.reserve(setup.grids.size());
   for (const PlacedGrid& placed : setup.grids) faces.push_back(cell_faces(setup.plan, placed, kMostFaces));
   if (!setup.comm.leads()) return;
   const Plan& plan = setup.plan;

@@ -75,8 +75,9 @@ Slicer::Slicer(const Setup& setup) : plan_(setup.plan), axes_(picture_axes(plan_
       std::ranges::copy(setup.comm.collect(own_links(grid)), std::back_inserter(links_));
   }
   // So that the picture does not depend on the ranks.
-  std::ranges::stable_sort(links_, {},
-                           [](const PlaneLink& link) { return std::pair(link.row, link.column); });
+  std::ranges::sort(links_, {}, [](const PlaneLink& link) {
+    return std::tuple(link.row, link.column, link.up, link.across, link.fraction);
+  });
 }
 
 std::vector<Slicer::PlaneLink> Slicer::own_links(const PlacedGrid& grid) const {
