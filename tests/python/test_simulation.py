@@ -55,7 +55,7 @@ def test_every_back_end_gives_the_command_lines_results(eddyline, channel, monke
     # In a process of its own, as OpenCL looks for its drivers only once.
     script = """if True:
         import eddyline, json, sys
-        simulation = Simulation(eddyline.Case(sys.argv[1], json.loads(sys.argv[2])), sys.argv[3])
+        simulation = eddyline.Simulation(eddyline.Case(sys.argv[1], json.loads(sys.argv[2])), sys.argv[3])
         simulation.step(7)
         print(json.dumps([simulation.run(), (simulation.velocity() ** 2).sum(axis=-1).mean() / 2]))"""
     monkeypatch.setenv("PYTHONPATH", str(ROOT / "build" / "python"))
@@ -247,8 +247,8 @@ def test_a_scheduler_ends_a_script_only_once_its_run_has_a_checkpoint(channel, r
 import eddyline, os, signal
 def stop(simulation):
     os.kill(os.getpid(), signal.SIGTERM)
-case = Case({str(channel)!r}, {{"run.steps": 10**9, "output.images": False}})
-Simulation(case, "cpu").run({str(results)!r}, callback=stop)
+case = eddyline.Case({str(channel)!r}, {{"run.steps": 10**9, "output.images": False}})
+eddyline.Simulation(case, "cpu").run({str(results)!r}, callback=stop)
 print("went on")
 """
     path = {"PYTHONPATH": os.pathsep.join(sys.path)}

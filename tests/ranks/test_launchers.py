@@ -132,7 +132,8 @@ def test_with_mpi_off_each_task_runs_its_own_case(eddyline, script, tmp_path):
 
 def test_a_tasks_script_may_call_the_program_many_times(script, tmp_path):
     (tmp_path / "m.obj").write_text(TETRAHEDRON.format(0.9))
-    others = f"$E --version; $E run --help; $E new m.obj > {RANK}.toml; $E check channel.toml; $E devices"
+    others = f"$E --version; $E run --help; $E new m.obj --cells 1e6 > {RANK}.toml"
+    others += "; $E check channel.toml; $E devices"
     script(f"({others}) > /dev/null; $E run channel.toml {BRIEFLY}; {others}; exec $E check channel.toml")
     assert json.loads((tmp_path / "channel-results/summary.json").read_text())["ranks"] == 2
     assert (tmp_path / "0.toml").read_text() == (tmp_path / "1.toml").read_text() != ""
