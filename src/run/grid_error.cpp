@@ -180,7 +180,7 @@ class Comparison {
       found.force[axis] = error(fine, coarse, component(&BodyLoad::force, axis), scale);
       found.torque[axis] = error(fine, coarse, component(&BodyLoad::torque, axis), scale);
     }
-    const double least = least_share(body);
+    const double least = std::max(least_share(body), least_share_if_modelled(body));
     const BodyLoad& own = is_averaged(summary_, fine) ? *fine.mean : fine.load;
     found.cd = std::max(found.cd, least * std::abs(own.cd));
     found.cl = std::max(found.cl, least * std::abs(own.cl));
@@ -201,6 +201,23 @@ class Comparison {
     }
     size *= plan_.fineness_at(box);
     return size > 0 ? 1 / std::max(size * size, 1.0) : 0;
+  }
+
+  /// A modelled wall is of first order, and where the flow leaves it varies with its place among the cells.
+  /// So a load is no better than the outline that the stream meets would be, if that were a cell out all
+  /// round.
+  [[nodiscard]] double least_share_if_modelled(const Body& body) const {
+    if (!plan_.flow.wall_model || body.is_duct) return 0;
+    const Grid& grid = plan_.flow.grid;
+    const Cuboid box = bounds(body.shape);
+    double share = 0;
+    for (int axis = 0; axis < grid.dimensions; ++axis) {
+      const double extent = box.max[axis] - box.min[axis];
+      const double cells = extent * plan_.fineness_at(box);
+      const bool is_across = axis != dominant_axis(plan_.reference.drag_direction);
+      if (is_across && cells > 1 && extent < static_cast<double>(grid.cells[axis])) share += 2 / cells;
+    }
+    return std::min(safety_factor(1) * share, 1.0);
   }
 
   void describe(OpeningResult& fine, const OpeningResult& coarse) const {

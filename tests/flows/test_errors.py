@@ -123,3 +123,20 @@ def test_a_bound_under_the_round_off_ends_the_run_and_says_so(eddyline, case):
     assert summary["status"] == "finished"
     assert summary["time"] < 200
     assert any("round-off" in warning for warning in summary["warnings"])
+
+
+MODELLED_BLOCK = """
+fluid = { viscosity = 1e-6 }
+domain = { size = [8, 6], cell_size = 0.05 }
+boundary = { x_min = { type = "velocity", velocity = [1, 0] }, x_max = "outflow", y = "slip" }
+body = [{ name = "block", shape = "box", min = [2, 2.76], max = [4, 3.26] }]
+initial = { velocity = [1, 0] }
+run = { time = 8, average_from = 4 }
+output = { images = false }
+"""
+
+
+def test_a_modelled_body_claims_no_more_than_its_outline_allows(eddyline, tmp_path):
+    (tmp_path / "a.toml").write_text(MODELLED_BLOCK)
+    block = eddyline.run("a.toml")["bodies"]["block"]
+    assert block["grid_error"]["cd"] >= 0.399 * block["mean"]["cd"] > 0  # It is 10 cells high.
