@@ -10,6 +10,9 @@ package fp_pkg;
   localparam int AddLatency = 4;
   localparam int MulLatency = 3;
   localparam int ScaleLatency = 1;
+
+  // The most bits of an unsigned operand that a DSP block's wider port takes: 26 in UltraScale+, and 18 in an ECP5.
+  localparam int DspBits = 26;
   /* verilator lint_on UNUSEDPARAM */
 
   function automatic int exp_bits(input int width);

@@ -12,7 +12,7 @@ module lbm_pe (
   input  logic [lbm_pkg::CellW-1:0]        last_i,
   input  logic                             setting_write_i,
   input  logic [lbm_pkg::SettingW-1:0]     setting_addr_i,
-  input  logic [lbm_pkg::Width-1:0]        setting_data_i,
+  input  logic [lbm_pkg::SettingDataW-1:0] setting_data_i,
 
   input  logic                             step_valid_i,
   output logic                             step_ready_o,
@@ -33,7 +33,11 @@ module lbm_pe (
   output logic [3*lbm_pkg::FirstBusW-1:0]  first_bus_o,
   input  logic [3*lbm_pkg::FirstBusW-1:0]  first_bus_i,
   output logic [3*lbm_pkg::SecondBusW-1:0] second_bus_o,
-  input  logic [3*lbm_pkg::SecondBusW-1:0] second_bus_i
+  input  logic [3*lbm_pkg::SecondBusW-1:0] second_bus_i,
+
+  output logic [lbm_pkg::FaceW-1:0]        face_o,
+  input  logic                             may_stream_i,
+  output logic                             streams_o
 );
 
   localparam int Width  = lbm_pkg::Width;
@@ -50,7 +54,7 @@ module lbm_pe (
   logic             read_wraps, streamed_wraps, write_wraps;
   logic             run_n, issue, is_ahead, flushes;
   logic [Fold-1:0]  phase_q;  // One-hot.
-  logic             counts_q;
+  logic             counts_q, takes, captures_q, capture_q, looks_q;
 
   // After its last step the PE reads on, to push the last cells out of the buffers. What is then left in the
   // pipeline is cleared by going idle.
@@ -60,6 +64,7 @@ module lbm_pe (
   assign is_ahead     = read_q != written_q && read_addr == write_addr;
   assign issue        = busy_o & phase_q[0] & ~is_ahead;
   assign step_ready_o = ~busy_o | (read_wraps & ~flushes & ~step_is_dry_i);
+  assign takes        = step_valid_i & step_ready_o;
   assign working_o    = phase_q[0] ? issue & ~flushes : counts_q;
 
   always_ff @(posedge clk_i) begin
@@ -67,21 +72,38 @@ module lbm_pe (
       taken_q   <= '0;
       written_q <= '0;
     end else begin
-      taken_q   <= taken_q + 2'(step_valid_i && step_ready_o && !step_is_dry_i);
+      taken_q   <= taken_q + 2'(takes && !step_is_dry_i);
       written_q <= written_q + 2'(write_wraps);
     end
     read_q     <= run_n ? read_q + 2'(read_wraps) : taken_q;
     streamed_q <= run_n ? streamed_q + 2'(streamed_wraps) : taken_q;
     phase_q    <= !run_n || phase_q[Fold-1] ? Fold'(1) : phase_q << 1;
     counts_q   <= working_o;
-    // The state holds density and velocity already, and the host reads them while the PE is idle.
-    captured_o <= rst_ni & step_valid_i & step_ready_o & step_captures_i;
   end
 
-  logic [Words*Width-1:0]     state, gathered;
-  logic [Links*Width-1:0]     leaving, arriving;
-  logic [lbm_pkg::FlagsW-1:0] flags, leaving_flags, arriving_flags;
-  logic                       flags_read, collided, shifted, streamed, is_solid;
+  // A step that captures copies density and velocity to banks of their own as it reads them, so the host can drain
+  // them while the PE goes on. A dry one comes only while the PE is idle, and lets the host read the state itself.
+  logic [AddrW-1:0] capture_addr_q;
+  logic             ends_capture_q;
+
+  always_ff @(posedge clk_i) begin
+    captures_q     <= rst_ni & (takes ? step_captures_i & ~step_is_dry_i : captures_q & ~read_wraps);
+    capture_q      <= issue & captures_q;
+    capture_addr_q <= read_addr;
+    ends_capture_q <= rst_ni & read_wraps & captures_q;
+    captured_o     <= rst_ni & (ends_capture_q | (takes & step_is_dry_i));
+    if (takes & step_captures_i) looks_q <= step_is_dry_i;
+  end
+
+  logic [Words*Width-1:0]                state, gathered;
+  logic [Links*lbm_pkg::PopulationW-1:0] leaving, arriving;
+  logic [lbm_pkg::FlagsW-1:0]            flags, leaving_flags, arriving_flags;
+  logic                                  flags_read, collided, shifted, streamed, is_solid;
+  logic                                  leaves_diverged, arrives_diverged, has_diverged;
+
+  delay_line #(.Width(1), .Depth(lbm_pkg::CollideLatency + lbm_pkg::SlideLatency)) u_diverged (
+    .clk_i, .enable_i(1'b1), .data_i(lbm_pkg::has_diverged(state)), .data_o(leaves_diverged)
+  );
 
   lbm_collision u_collision (
     .clk_i, .setting_write_i, .setting_addr_i, .setting_data_i,
@@ -100,32 +122,37 @@ module lbm_pe (
     .rst_ni       (run_n),
     .valid_i      (collided),
     .populations_i(leaving),
-    .flags_i      (leaving_flags),
+    .flags_i      ({leaves_diverged, leaving_flags}),
     .valid_o      (shifted),
     .populations_o(arriving),
-    .flags_o      (arriving_flags)
+    .flags_o      ({arrives_diverged, arriving_flags})
   );
   assign streamed = shifted && streamed_q != taken_q;
 
   logic [lbm_pkg::GatherCoefficients*Width-1:0] coefficients;
-  logic [Gather:1]                                     gathering_q;
+  logic [Gather:1]                              gathering_q;
 
   lbm_coefficients #(
     .First(lbm_pkg::FirstGather),
     .Count(lbm_pkg::GatherCoefficients)
   ) u_coefficients (
-    .clk_i, .setting_write_i, .setting_addr_i, .setting_data_i, .coefficients_o(coefficients)
+    .clk_i, .setting_write_i, .setting_addr_i, .setting_data_i(setting_data_i[Width-1:0]),
+    .coefficients_o(coefficients)
   );
   lbm_gather u_gather (
     .clk_i, .valid_i(streamed), .coefficients_i(coefficients), .words_i(arriving), .words_o(gathered)
   );
-  delay_line #(.Width(1), .Depth(Gather)) u_solid (
-    .clk_i, .enable_i(1'b1), .data_i(arriving_flags[lbm_pkg::Rest]), .data_o(is_solid)
+  delay_line #(.Width(2), .Depth(Gather)) u_kind (
+    .clk_i,
+    .enable_i(1'b1),
+    .data_i  ({arrives_diverged, arriving_flags[lbm_pkg::Rest]}),
+    .data_o  ({has_diverged, is_solid})
   );
   always_ff @(posedge clk_i) gathering_q <= run_n ? {gathering_q[Gather-1:1], streamed} : '0;
 
-  logic unused_wraps, unused_fields;
-  assign unused_fields = host_fields_i;  // They are the state's first beat.
+  logic unused_wraps, unused_link;
+  assign unused_link         = may_stream_i;  // Links join only two-pass PEs.
+  assign {face_o, streams_o} = '0;
 
   lbm_cursor u_read (
     .clk_i, .rst_ni(run_n), .last_i, .advance_i(issue), .addr_o(read_addr), .wraps_o(read_wraps)
@@ -140,16 +167,22 @@ module lbm_pe (
     .clk_i, .rst_ni(run_n), .last_i, .advance_i(gathering_q[Gather]), .addr_o(write_addr), .wraps_o(write_wraps)
   );
 
-  logic [lbm_pkg::BeatW-1:0] beat;
+  logic [lbm_pkg::BeatW-1:0] beat, fields;
+  logic [Words*Width-1:0]    written;
+  logic                      reads_fields, reads_fields_q;
+
+  assign written      = {gathered[Words*Width-1:Width], has_diverged ? lbm_pkg::NotANumber : gathered[Width-1:0]};
+  assign reads_fields = host_read_i & host_fields_i & ~looks_q;
 
   lbm_store u_store (
-    .clk_i, .host_read_i, .host_write_i, .host_addr_i, .host_beat_i, .host_data_i,
+    .clk_i, .host_write_i, .host_addr_i, .host_beat_i, .host_data_i,
+    .host_read_i       (host_read_i & ~reads_fields),
     .read_i            (issue),
     .read_addr_i       ({Words{read_addr}}),
     .read_data_o       (state),
     .write_i           ({Words{gathering_q[Gather]}}),
     .write_addr_i      ({Words{write_addr}}),
-    .write_data_i      (is_solid ? '0 : gathered),
+    .write_data_i      (is_solid ? '0 : written),
     .flags_read_i      (flags_read),
     .flags_read_addr_i (flags_read_addr),
     .flags_o           (flags),
@@ -158,6 +191,22 @@ module lbm_pe (
     .flags_i           (arriving_flags),
     .host_data_o       (beat)
   );
-  always_ff @(posedge clk_i) host_data_o <= beat;
+
+  for (genvar n = 0; n < 4; n++) begin : gen_field
+    ram #(.Width(Width), .Depth(lbm_pkg::TileCells)) u_bank (
+      .clk_i,
+      .write_i     (capture_q),
+      .write_addr_i(capture_addr_q),
+      .write_data_i(state[n*Width+:Width]),
+      .read_i      (reads_fields),
+      .read_addr_i (host_addr_i),
+      .read_data_o (fields[n*Width+:Width])
+    );
+  end
+
+  always_ff @(posedge clk_i) begin
+    reads_fields_q <= reads_fields;
+    host_data_o    <= reads_fields_q ? fields : beat;
+  end
 
 endmodule

@@ -7,7 +7,7 @@ module lbm_shift #(
   parameter  int LaneW     = 32,
   parameter  bit StayLeads = 1'b1,  // Lanes that move down lead, and those that move up trail. This is for the rest.
   localparam int Links     = lbm_pkg::Links,
-  localparam int FlagsW    = lbm_pkg::FlagsW,
+  localparam int FlagsW    = lbm_pkg::PassedW,
   localparam int LeadingW  = StayLeads ? 18 * LaneW + FlagsW : 9 * LaneW
 ) (
   input  logic                      clk_i,

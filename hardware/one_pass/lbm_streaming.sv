@@ -3,8 +3,8 @@
 // the input's (1, 1, 1), and it is 2 (plane + row + 1) cells and 7 cycles behind.
 module lbm_streaming #(
   localparam int Links   = lbm_pkg::Links,
-  localparam int Width   = lbm_pkg::Width,
-  localparam int FlagsW  = lbm_pkg::FlagsW,
+  localparam int Width   = lbm_pkg::PopulationW,
+  localparam int FlagsW  = lbm_pkg::PassedW,
   localparam int FirstW  = lbm_pkg::FirstBusW,
   localparam int SecondW = lbm_pkg::SecondBusW
 ) (

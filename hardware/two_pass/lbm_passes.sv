@@ -14,6 +14,7 @@ module lbm_passes (
 
   input  logic                      collided_all_i,
   input  logic                      swapped_all_i,
+  input  logic                      may_stream_i,   // Whether other chips have sent what the next cell needs.
   output logic                      issue_o,
   output logic                      stream_o,
   output logic [lbm_pkg::CellW-1:0] cell_o,
@@ -37,9 +38,9 @@ module lbm_passes (
 
   assign step_ready_o = pass_q == Idle;
   assign busy_o       = pass_q != Idle;
-  assign working_o    = pass_q == Colliding || pass_q == Streaming;
+  assign working_o    = pass_q == Colliding || stream_o;
   assign issue_o      = pass_q == Colliding && phase_q[0];
-  assign stream_o     = pass_q == Streaming;
+  assign stream_o     = pass_q == Streaming && may_stream_i;
   assign advance      = stream_o || (pass_q == Colliding && phase_q[Fold-1]);
 
   lbm_raster u_raster (.clk_i, .rst_ni, .last_i, .advance_i(advance), .cell_o, .at_end_o(at_end));
@@ -50,7 +51,7 @@ module lbm_passes (
       Idle:               if (step_valid_i) pass_d = Colliding;
       Colliding:          if (advance && at_end) pass_d = AwaitingCollisions;
       AwaitingCollisions: if (collided_all_i) pass_d = is_dry_o ? Idle : Streaming;
-      Streaming:          if (at_end) pass_d = AwaitingSwaps;
+      Streaming:          if (advance && at_end) pass_d = AwaitingSwaps;
       AwaitingSwaps:      if (swapped_all_i) pass_d = Idle;
       default:            pass_d = Idle;
     endcase

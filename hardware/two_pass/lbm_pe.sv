@@ -8,7 +8,7 @@ module lbm_pe (
   input  logic [lbm_pkg::CellW-1:0]        last_i,
   input  logic                             setting_write_i,
   input  logic [lbm_pkg::SettingW-1:0]     setting_addr_i,
-  input  logic [lbm_pkg::Width-1:0]        setting_data_i,
+  input  logic [lbm_pkg::SettingDataW-1:0] setting_data_i,
 
   input  logic                             step_valid_i,
   output logic                             step_ready_o,
@@ -29,7 +29,11 @@ module lbm_pe (
   output logic [3*lbm_pkg::FirstBusW-1:0]  first_bus_o,
   input  logic [3*lbm_pkg::FirstBusW-1:0]  first_bus_i,
   output logic [3*lbm_pkg::SecondBusW-1:0] second_bus_o,
-  input  logic [3*lbm_pkg::SecondBusW-1:0] second_bus_i
+  input  logic [3*lbm_pkg::SecondBusW-1:0] second_bus_i,
+
+  output logic [lbm_pkg::FaceW-1:0]        face_o,
+  input  logic                             may_stream_i,
+  output logic                             streams_o
 );
 
   localparam int Width = lbm_pkg::Width;
@@ -40,15 +44,15 @@ module lbm_pe (
   localparam int LaneW = Width + 1;
 
   logic             issue, stream, is_dry, captures;
-  logic             collided, collided_at_end, swap_read, swap_write;
+  logic             collided, collided_at_end, swap_read, swap_write, swapped_all_q;
   logic [CellW-1:0] place;
   logic [AddrW-1:0] addr;
 
   lbm_passes u_passes (
     .clk_i, .rst_ni, .last_i, .step_valid_i, .step_ready_o, .step_captures_i, .step_is_dry_i, .captured_o, .busy_o,
-    .working_o,
+    .working_o, .may_stream_i,
     .collided_all_i(collided & collided_at_end),
-    .swapped_all_i (swap_write & ~swap_read),
+    .swapped_all_i (swapped_all_q),
     .issue_o       (issue),
     .stream_o      (stream),
     .cell_o        (place),
@@ -109,8 +113,27 @@ module lbm_pe (
   lbm_address u_swap_address (.cell_i(swap_place), .addr_o(swap_addr));
 
   always_ff @(posedge clk_i) begin
-    swap_write  <= rst_ni & swap_read;
-    swap_addr_q <= swap_addr;
+    swap_write    <= rst_ni & swap_read;
+    swap_addr_q   <= swap_addr;
+    swapped_all_q <= swap_read && swap_place == last_i;
+  end
+
+  // What leaves along x is offered as soon as it has collided, so that a link has most of a step to carry it.
+  assign streams_o = stream;
+
+  if (lbm_pkg::LinkDepth > 0) begin : gen_linked
+    localparam int CoordW = lbm_pkg::CoordW;
+
+    for (genvar up = 0; up < 2; up++) begin : gen_way
+      localparam int First = up * (lbm_pkg::FlitW + 1);
+
+      for (genvar lane = 0; lane < 9; lane++) begin : gen_lane
+        assign face_o[First+lane*LaneW+:LaneW] = {after_flags[3*lane+2*up], after[(3*lane+2*up)*Width+:Width]};
+      end
+      assign face_o[First+9*LaneW] = collided && !is_dry && after_place[CoordW-1:0] == (up == 1 ? last_i[CoordW-1:0] : '0);
+    end
+  end else begin : gen_alone
+    assign face_o = '0;
   end
 
   logic [Links-1:0]       write;

@@ -18,8 +18,7 @@ void add_faces(const Flow& flow, std::vector<Feature>& all) {
     const std::string name = fmt::format("boundary.{}", kFaceNames[number++]);
     const char* kind = kFaceKinds.at(static_cast<std::size_t>(face.kind));
     all.push_back(
-        {fmt::format("{} faces", kind),
-         fmt::format("the {} face {} (use a wall, or periodic faces with fluid.acceleration)", kind, name)});
+        {fmt::format("{} faces", kind), fmt::format("the {} face {} (make it a pressure face)", kind, name)});
     if (face.kind == FaceKind::wall && std::ranges::any_of(face.velocity, &Expression::depends_on_space))
       all.push_back({"uneven sliding",
                      fmt::format("a velocity that varies along the wall {} (make it uniform)", name)});
@@ -53,7 +52,7 @@ std::vector<Feature> features_of(const Flow& flow, const Geometry* geometry,
   add(scheme.viscosity_law() == physics::ViscosityLaw::smagorinsky, "smagorinsky",
       "the Smagorinsky model (remove solver.turbulence)");
   add(norm(flow.acceleration) > 0, "body force", "a body force (remove fluid.acceleration)");
-  add(!flow.openings.empty(), "openings", "openings (drive the flow with fluid.acceleration)");
+  add(!flow.openings.empty(), "openings", "openings (drive the flow with velocity and pressure faces)");
   add(flow.whole != nullptr, "ranks",
       "a grid that is shared among ranks (run it on one rank, without mpirun)");
   add(flow.nesting.has_value(), "levels", "a refined grid (remove [[refine]])");

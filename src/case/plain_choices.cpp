@@ -7,38 +7,28 @@
 namespace eddyline {
 namespace {
 
-/// The value that every back end runs, if the choice is another.
-std::optional<std::string> plainer_value(const ChosenSetting& choice, const Plan& plan) {
-  constexpr auto kPlainest = std::to_array<std::array<std::string_view, 2>>({{"solver.collision", "cumulant"},
-                                                                             {"solver.turbulence", "none"},
-                                                                             {"solver.wall_model", "false"},
-                                                                             {"solver.precision", "fp32"}});
-  if (choice.key == "solver.collision" && plan.flow.scheme.lattice == Lattice::d3q19) return std::nullopt;
-  for (const auto& [key, value] : kPlainest) {
-    if (choice.key == key && choice.value != value) return std::string(value);
-  }
-  return std::nullopt;
-}
+/// The values that every back end runs, in the order in which others are given up.
+constexpr auto kPlainest = std::to_array<std::array<std::string_view, 2>>({{"solver.collision", "cumulant"},
+                                                                           {"solver.wall_model", "false"},
+                                                                           {"solver.turbulence", "none"},
+                                                                           {"solver.precision", "fp32"}});
 
 }  // namespace
 
 std::optional<Plan> with_plainer_choices(const Plan& plan) {
   std::vector<ChosenSetting> choices = plan.choices;
-  const bool chose_third_cumulants = std::ranges::any_of(choices, [](const ChosenSetting& choice) {
-    return choice.value == name_of(Collision::parametrized_cumulant);
-  });
-  std::vector<std::string> overrides;
-  for (ChosenSetting& choice : choices) {
-    const auto value = plainer_value(choice, plan);
-    if (!value || (chose_third_cumulants && choice.key != "solver.collision")) continue;
-    choice = {choice.key, *value,
-              fmt::format("the back end lacks a feature or the memory for {}", choice.value)};
-    overrides.push_back(fmt::format("{}={}", choice.key, choice.value));
+  for (const auto& [key, value] : kPlainest) {
+    const auto choice = std::ranges::find(choices, key, &ChosenSetting::key);
+    if (choice == choices.end() || choice->value == value) continue;
+    if (key == "solver.collision" && plan.flow.scheme.lattice == Lattice::d3q19) continue;
+    *choice = {choice->key, std::string(value),
+               fmt::format("the back end lacks a feature or the memory for {}",
+                           key == "solver.wall_model" ? "the wall model" : choice->value)};
+    Plan plain = replan(plan, std::vector{fmt::format("{}={}", key, value)});
+    plain.choices = std::move(choices);
+    return plain;
   }
-  if (overrides.empty()) return std::nullopt;
-  Plan plain = replan(plan, overrides);
-  plain.choices = std::move(choices);
-  return plain;
+  return std::nullopt;
 }
 
 }  // namespace eddyline

@@ -8,8 +8,8 @@
 
 namespace eddyline {
 
-/// The same plan with choices that need less memory or fewer features, and that say so. Third cumulants go
-/// first, as the answer depends less on them than on the models. None, if nothing is left to give up.
+/// The same plan with one choice that needs less memory or fewer features, and that says so. Third cumulants
+/// go first, as the answer depends less on them than on the models. None, if nothing is left to give up.
 std::optional<Plan> with_plainer_choices(const Plan& plan);
 
 }  // namespace eddyline

@@ -60,6 +60,7 @@ class SynthesizeCommand : public Command {
         {{"--pick", "Which design of the Pareto front; 1 is the best", &pick_},
          {"--liberty", "A cell library, for area and critical path in place of an FPGA's resources",
           &liberty_},
+         {"--route", "Places and routes the `design`, or its `operators`, on an ECP5, for a clock", &route_},
          {"--out", "The folder for the RTL and the tools' files; by default DESIGN's name with -results",
           &out_},
          {"--overwrite", "Replaces an earlier run's files there even if you have edited them", &overwrite_},
@@ -68,18 +69,25 @@ class SynthesizeCommand : public Command {
 
   Outcome execute() override {
     if (out_ && out_->empty()) throw InputError("--out cannot be empty; name a folder");
+    if (route_ && *route_ != "design" && *route_ != "operators")
+      throw InputError("--route takes `design` or `operators`, not \"" + *route_ + '"');
+    if (route_ && liberty_)
+      throw InputError("--route is for an FPGA and --liberty for an ASIC; give one of them");
     const explore::Study study = explore::load_study(design_.file, design_.overrides);
     const explore::Choice choice = explore::choose(study, pick_);
     if (!export_only_) note("Synthesizing " + choice.name);
-    const explore::Report report = explore::synthesize(
-        study, choice,
-        {.rtl = {},
-         .folder =
-             out_.value_or(std::filesystem::path(design_.file).replace_extension().string() + "-results"),
-         .input = design_.file,
-         .liberty = liberty_,
-         .export_only = export_only_,
-         .overwrite = overwrite_});
+    const explore::SynthesisJob job{
+        .rtl = {},
+        .folder =
+            out_.value_or(std::filesystem::path(design_.file).replace_extension().string() + "-results"),
+        .input = design_.file,
+        .liberty = liberty_,
+        .export_only = export_only_,
+        .overwrite = overwrite_};
+    using enum explore::Routed;
+    const explore::Report report = route_
+                                       ? explore::route(choice, *route_ == "design" ? design : operators, job)
+                                       : explore::synthesize(study, choice, job);
     return {report.json, report.text};
   }
 
@@ -87,6 +95,7 @@ class SynthesizeCommand : public Command {
   DesignArguments design_;
   std::int64_t pick_ = 1;
   std::optional<std::string> liberty_;
+  std::optional<std::string> route_;
   std::optional<std::string> out_;
   bool export_only_ = false;
   bool overwrite_ = false;

@@ -37,38 +37,77 @@ Index3 parse_pes(const std::string& text) {
   return pes;
 }
 
-int parse_fold(const std::string& text) {
-  if (const Index fold = count_in(text, hardware::kMostFold)) return static_cast<int>(fold);
-  throw InputError(
-      fmt::format("--fold must be a whole number from 1 to {}, not \"{}\"", hardware::kMostFold, text));
-}
+/// An option as it was given.
+struct Given {
+  std::string_view name;
+  const std::string& text;
 
-double parse_clock(const std::string& text) {
-  constexpr double kMostMhz = 1e5;
-  char* end = nullptr;
-  const double mhz = std::strtod(text.c_str(), &end);
-  if (*end == '\0' && mhz > 0 && mhz <= kMostMhz) return mhz;
-  throw InputError(
-      fmt::format("--clock-mhz must be a number above 0 and at most {}, not \"{}\"", kMostMhz, text));
-}
+  [[nodiscard]] int count(Index most) const {
+    if (const Index found = count_in(text, most)) return static_cast<int>(found);
+    throw InputError(fmt::format("{} must be a whole number from 1 to {}, not \"{}\"", name, most, text));
+  }
+
+  [[nodiscard]] double number(double least, double most) const {
+    char* end = nullptr;
+    const double found = std::strtod(text.c_str(), &end);
+    if (*end == '\0' && found >= least && found <= most) return found;
+    throw InputError(fmt::format("{} must be a number from {} to {}, not \"{}\"", name, least, most, text));
+  }
+};
+
+struct RtlOption {
+  const char* name;
+  const char* help;
+  void (*apply)(const Given&, rtl::Options&);
+};
+
+constexpr Index kMostSimulatedChips = 64;
+
+constexpr auto kRtlOptions = std::to_array<RtlOption>({
+    {"--pes", "PEs along each axis, with the grid on the chip; by default 1x1x1",
+     [](const Given& given, rtl::Options& to) { to.pes = parse_pes(given.text); }},
+    {"--fold", "cycles of arithmetic for each cell; by default 1",
+     [](const Given& given, rtl::Options& to) { to.fold = given.count(hardware::kMostFold); }},
+    {"--clock-mhz", "the clock to assume; by default 250",
+     [](const Given& given, rtl::Options& to) { to.clock_mhz = given.number(0.001, 1e5); }},
+    {"--channels", "memory channels, with the grid in DRAM; by default 1",
+     [](const Given& given, rtl::Options& to) { to.channels = given.count(hardware::kMostChannels); }},
+    {"--cascade", "PEs behind one another in each channel; by default 1",
+     [](const Given& given, rtl::Options& to) { to.cascade = given.count(hardware::kDeepestCascade); }},
+    {"--tile-rows", "the rows that a streamed tile gives; by default what fits 16,384 cells a plane",
+     [](const Given& given, rtl::Options& to) { to.tile_rows = given.count(hardware::kLongestTileSide); }},
+    {"--dram-gbs", "each channel's bandwidth; by default 28.75",
+     [](const Given& given, rtl::Options& to) { to.dram_gbs = given.number(0.1, 1e4); }},
+    {"--dram-ns", "each channel's latency; by default 200",
+     [](const Given& given, rtl::Options& to) { to.dram_ns = given.number(0, 1e5); }},
+    {"--chips", "chips in a ring; by default 1",
+     [](const Given& given, rtl::Options& to) { to.chips = given.count(kMostSimulatedChips); }},
+    {"--link-gbs", "the bandwidth out of each chip; by default 121",
+     [](const Given& given, rtl::Options& to) { to.link_gbs = given.number(0.1, 1e4); }},
+    {"--link-ns", "the latency between chips; by default 500",
+     [](const Given& given, rtl::Options& to) { to.link_ns = given.number(0, 1e5); }},
+});
 
 }  // namespace
 
 std::vector<Option> RtlArguments::after(std::vector<Option> others) {
-  others.push_back({"--pes", "For the rtl back end: PEs along each axis; by default 1x1x1", &pes_});
-  others.push_back(
-      {"--fold", "For the rtl back end: cycles of arithmetic for each cell; by default 1", &fold_});
-  others.push_back({"--clock-mhz", "For the rtl back end: the clock to assume; by default 250", &clock_});
+  for (const RtlOption& option : kRtlOptions)
+    others.push_back(
+        {option.name, fmt::format("For the rtl back end: {}", option.help), &given_[option.name]});
   return others;
 }
 
 void RtlArguments::apply(const std::string& backend) const {
-  if ((pes_ || fold_ || clock_) && backend != rtl_backend().name())
-    throw InputError("--pes, --fold and --clock-mhz shape the accelerator; add --backend rtl");
   rtl::Options options;
-  if (pes_) options.pes = parse_pes(*pes_);
-  if (fold_) options.fold = parse_fold(*fold_);
-  if (clock_) options.clock_mhz = parse_clock(*clock_);
+  for (const RtlOption& option : kRtlOptions) {
+    const std::optional<std::string>& text = given_.at(option.name);
+    if (!text) continue;
+    if (backend != rtl_backend().name())
+      throw InputError(fmt::format("{} shapes the accelerator; add --backend rtl", option.name));
+    option.apply({option.name, *text}, options);
+  }
+  if (options.chips == 1 && (given_.at("--link-gbs") || given_.at("--link-ns")))
+    throw InputError("one chip has no link for --link-gbs or --link-ns to describe; add --chips 2 or more");
   rtl::use_options(options);
   hardware::listen_to_builds([](std::string_view module) {
     note(fmt::format("Compiling {} with Verilator, once for this design", module));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,9 +19,7 @@ class RtlArguments {
   void apply(const std::string& backend) const;
 
  private:
-  std::optional<std::string> pes_;
-  std::optional<std::string> fold_;
-  std::optional<std::string> clock_;
+  std::map<std::string_view, std::optional<std::string>> given_;  ///< By option.
 };
 
 }  // namespace eddyline::cli

@@ -32,6 +32,12 @@ EDDYLINE_INLINE T wall_lag(T relaxation_time) {
   return T(0.25) * undamped_share(relaxation_time);
 }
 
+/// What a wall returns that would return `prompt` if it did not lag.
+template <class T>
+EDDYLINE_INLINE T lagged(T prompt, T earlier, T lag) {
+  return mul_add(lag, earlier - prompt, prompt);
+}
+
 /// Only interpolated links lag. A half-way link that must lag gets this weight, which changes no sum.
 inline constexpr double kLeastInterpolation = 0x1p-60;
 
@@ -173,8 +179,8 @@ EDDYLINE_INLINE Reflection<T, D> reflect(const Array<T, N>& s, const Fluid<T>& f
       const T push = (T(1) + s[0]) * forcing<D>(link, fluid.acceleration);
       const T interpolation = links.interpolation(link);
       const T prompt = linear_wall(after[link], after[reverse<D>(link)] + push, before[link], interpolation);
-      back[link] = mul_add(if_positive(interpolation * interpolation, lag, T(0)),
-                           before[reverse<D>(link)] + push - prompt, prompt);
+      back[link] = lagged(prompt, before[reverse<D>(link)] + push,
+                          if_positive(interpolation * interpolation, lag, T(0)));
       lost = mul_add(T(1.0 / doubling<D>(link)), after[link] - back[link], lost);
     }
   }

@@ -1,9 +1,11 @@
+#include "accelerator/explore/cycles.hpp"
+
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <random>
 
-#include "accelerator/explore/lbm.hpp"
+#include "accelerator/rtl/datapath.hpp"
 #include "accelerator/rtl/measure.hpp"
 #include "accelerator/rtl/process.hpp"
 #include "rtl/support.hpp"
@@ -21,7 +23,7 @@ double estimated_cycles(const Design& design, Index drain_every) {
            .folds = {design.fold},
            .drain_every = drain_every};
   for (int axis = 0; axis < 3; ++axis) work.cells[axis] = design.array[axis] * design.tile[axis];
-  const Platform roomy{.chip = Asic{.volts_range = {0.75, 0.75}}, .clock_mhz = 100, .bandwidth_gbs = 1e6};
+  const Platform roomy{.chip = Asic{.volts_range = {0.75, 0.75}}, .clock_mhz = 100, .dram = {1e6}};
   return search(work, roomy, "test").best().cycles.total();
 }
 
@@ -77,6 +79,86 @@ TEST_F(Cycles, OfArraysAndFoldsAreThoseOfTheRtl) {
       expect_cycles_of_rtl({kind, Precision::fp64, {3, 1, 1}, {3, 2, 5}, 5}, drain_every, 24);
     }
   }
+}
+
+/// Runs a ring of chips, and gives its efficiency.
+double expect_cycles_of_ring(Design design, Index chips, const hardware::PortSpeed& link) {
+  design.link_depth =
+      hardware::link_depth_for(8 * link.bytes_a_cycle / design.flit_bits(), 1.0 * link.latency);
+  const auto run = [&](Index steps) {
+    return hardware::measure_cycles(design, steps, 0, {.chips = chips, .link = link}).cycles;
+  };
+  const double measured = 0.5 * (run(4) - run(2));
+  const double alone = array_cycles(design, total_latency(datapath_costs(design)), 1e9).total();
+  const double estimated = alone + link_wait(design, {chips, 1, 1}, link);
+  EXPECT_NEAR(estimated, measured, 0.03 * measured) << link.bytes_a_cycle << " bytes a cycle";
+  if (test::wants_long_checks())
+    fmt::print("{} chips, {:.1f} bytes a cycle: {:.0f}, RTL {:.0f}, alone {:.0f}\n", chips,
+               link.bytes_a_cycle, estimated, measured, alone);
+  return alone / measured;
+}
+
+/// The published chip's link is busy for 71% of a step, and its latency is 7% of one.
+TEST_F(Cycles, OfEightChipsAreNearlyThoseOfOneWithTheLinkThatThePublishedChipHas) {
+  const Design design{.array = {1, 2, 1}, .tile = {8, 4, 16}};
+  const double step = array_cycles(design, total_latency(datapath_costs(design)), 1e9).total();
+  const double bytes = 2 * 8 * 16 * design.flit_bits() / 8.0;
+  EXPECT_GT(expect_cycles_of_ring(design, 8, {bytes / (0.71 * step), std::llround(0.072 * step)}), 0.9);
+  EXPECT_LT(expect_cycles_of_ring(design, 2, {bytes / (2 * step), 50}), 0.5);
+  EXPECT_LT(expect_cycles_of_ring(design, 2, {bytes / (0.3 * step), 900}), 0.9);
+}
+
+struct Streamed {
+  double busy;       ///< The share of the PEs' cycles that give an update.
+  double bandwidth;  ///< The share of the DRAM's that is used.
+};
+
+Streamed expect_cycles_of_stream(Design design, const Index3& cells, Index rows,
+                                 const hardware::Board& board) {
+  design.kind = streaming;
+  design.tile = {cells[0], rows, divide_up(cells[2], design.channels())};
+  if (board.chips > 1) {
+    design.link_depth =
+        hardware::link_depth_for(board.link.bytes_a_cycle / design.beat_bytes(), 1.0 * board.link.latency);
+  }
+  const Index steps = Index{2} * design.cascade;
+  const hardware::Counters counters = hardware::measure_streaming(design, cells, steps, board);
+  const StepCycles cycles =
+      streaming_cycles({.cells = cells}, design, total_latency(datapath_costs(design)), board);
+  const double measured = 1.0 * counters.cycles / steps;
+  const Streamed shares{
+      cycles.passes / measured,
+      counters.dram_bytes / (board.memory.bytes_a_cycle * design.channels() * counters.cycles)};
+  const std::string name = fmt::format("{} chips of {}, {} bytes a cycle after {}", board.chips,
+                                       describe(design), board.memory.bytes_a_cycle, board.memory.latency);
+  EXPECT_NEAR(cycles.total(), measured, 0.03 * measured) << name;
+  if (test::wants_long_checks())
+    fmt::print("{}: {:.0f}, RTL {:.0f}; busy {:.3f}, bandwidth {:.3f}\n", name, cycles.total(), measured,
+               shares.busy, shares.bandwidth);
+  return shares;
+}
+
+/// The same PE as in the tests of tunnels.
+constexpr Design kTunnelPe{.has_smagorinsky = true, .has_body_force = true};
+
+TEST_F(Cycles, OfAStreamAreBoundByItsPesOrElseByItsMemory) {
+  EXPECT_GT(expect_cycles_of_stream(kTunnelPe, {8, 64, 64}, 64, {.memory = {115, 60}}).busy, 0.9);
+  EXPECT_GT(expect_cycles_of_stream(kTunnelPe, {16, 24, 30}, 12, {.memory = {64, 60}}).bandwidth, 0.85);
+}
+
+TEST_F(Cycles, OfCascadesChannelsAndChipsAreThoseOfTheRtl) {
+  if (!test::wants_long_checks()) GTEST_SKIP() << test::kLongCheck;
+  Design cascade = kTunnelPe;
+  cascade.array[2] = 2;
+  cascade.cascade = 3;
+  for (const hardware::PortSpeed memory : {hardware::PortSpeed{190, 60}, {96, 60}, {40, 150}, {190, 900}}) {
+    expect_cycles_of_stream(kTunnelPe, {50, 45, 16}, 20, {.memory = memory});
+    expect_cycles_of_stream(cascade, {33, 30, 37}, 15, {.memory = memory});
+  }
+  expect_cycles_of_stream(kTunnelPe, {3, 100, 20}, 7, {.memory = {190, 60}});
+  for (const hardware::PortSpeed link : {hardware::PortSpeed{100, 150}, {40, 150}, {10, 150}})
+    expect_cycles_of_stream(kTunnelPe, {64, 40, 10}, 20, {2, {190, 60}, link});
+  expect_cycles_of_stream({.precision = Precision::fp64, .fold = 3}, {14, 20, 20}, 10, {.memory = {100, 60}});
 }
 
 }  // namespace

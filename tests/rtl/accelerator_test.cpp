@@ -1,6 +1,7 @@
 #include "accelerator/rtl/accelerator.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <random>
 
 #include "accelerator/rtl/datapath.hpp"
@@ -19,11 +20,7 @@ class Hardware : public test::NeedsVerilator<testing::TestWithParam<PeKind>> {
   static Design design(const Index3& array = {1, 1, 1}) { return {.kind = GetParam(), .array = array}; }
   static bool has_one_pass() { return GetParam() == PeKind::one_pass; }
 
-  static Index latency(const Design& of = design()) {
-    Index sum = 0;
-    for (const DatapathCost& cost : datapath_costs(of)) sum += cost.latency;
-    return sum;
-  }
+  static Index latency(const Design& of = design()) { return total_latency(datapath_costs(of)); }
 
   static std::vector<double> random_state(Index cells) {
     std::mt19937 random(7);
@@ -33,12 +30,13 @@ class Hardware : public test::NeedsVerilator<testing::TestWithParam<PeKind>> {
   }
 
   static void load(Accelerator& accelerator, const std::vector<double>& state) {
-    accelerator.set_fluid(kViscosity, kForce);
+    accelerator.set_fluid({kViscosity, kForce});
     accelerator.load(state, std::vector<CellFlags>(state.size() / design().state_words()));
   }
 };
 
-TEST_P(Hardware, ComputesTheBitsOfThePhysics) {
+/// The one-pass PE's sums are exact where the host's round, so it is held to the physics in FP64.
+TEST_P(Hardware, ComputesThePhysics) {
 #ifdef __aarch64__
   GTEST_SKIP() << "this host fuses multiply-adds";
 #endif
@@ -56,11 +54,12 @@ TEST_P(Hardware, ComputesTheBitsOfThePhysics) {
                                     physics::ViscosityLaw::constant};
   std::vector<double> wanted;
   if (has_one_pass()) {
-    physics::State<float, 3> before{};
+    physics::State<double, 3> before{};
     std::ranges::copy(cell, before.item);
-    const auto populations =
-        physics::to_populations<3>(physics::collide<3>(before, fluid.rate, physics::ViscosityLaw::constant));
-    const auto result = physics::to_state<3>(physics::to_moments<3>(populations), fluid.acceleration);
+    const auto moments = physics::collide<3>(before, physics::make_relaxation<double>(kViscosity, 0),
+                                             physics::ViscosityLaw::constant);
+    const auto result = physics::to_state<3>(physics::to_moments<3>(physics::to_populations<3>(moments)),
+                                             {kForce[0], kForce[1], kForce[2]});
     wanted.assign(std::begin(result.item), std::end(result.item));
   } else {
     physics::Array<float, 27> before{};
@@ -69,7 +68,9 @@ TEST_P(Hardware, ComputesTheBitsOfThePhysics) {
         physics::collided<physics::Bgk, physics::D3Q27, physics::Extras::force>(before, fluid);
     wanted.assign(std::begin(result.item), std::end(result.item));
   }
-  for (std::size_t n = 0; n < after.size(); ++n) ASSERT_EQ(after[n], wanted[n % wanted.size()]) << n;
+  const double tolerance = has_one_pass() ? 0x1p-32 : 0;  // Two last places of the largest numbers.
+  for (std::size_t n = 0; n < after.size(); ++n)
+    ASSERT_NEAR(after[n], wanted[n % wanted.size()], tolerance) << n;
 }
 
 TEST_P(Hardware, TakesTheCyclesThatTheManualGives) {
@@ -129,29 +130,31 @@ TEST_P(Hardware, GivesTheSameUnderBackPressure) {
   EXPECT_GT(pressed.counters().drain_stalls, 0);
 }
 
-TEST_P(Hardware, HidesADrainUnderStreamingIfItHasBanksForIt) {
+TEST_P(Hardware, GoesOnWhileItDrains) {
   Design small = design();
   small.tile = {4, 4, 16};
-  const Counters plain = measure_cycles(small, 5);
-  const Counters drained = measure_cycles(small, 5, 2);
-  if (has_one_pass()) {
-    EXPECT_GE(drained.drain_stalls, 2 * small.tile_cells());
-    EXPECT_GT(drained.cycles, plain.cycles + drained.drain_stalls);
-  } else {
-    EXPECT_EQ(drained.cycles, plain.cycles);
-  }
+  EXPECT_EQ(measure_cycles(small, 7, 3).cycles, measure_cycles(small, 7).cycles);
+}
+
+TEST_P(Hardware, LeavesANanWhereAFlowHasBlownUp) {
+  std::vector<double> state = random_state(Box{{}, kTile}.size());
+  state[7 * design().state_words() + 1] = has_one_pass() ? 0.6 : 1e38;
+  Accelerator accelerator(design(), kTile);
+  load(accelerator, state);
+  accelerator.run(20);
+  EXPECT_TRUE(std::isnan(accelerator.observe()[4 * 7]));
 }
 
 TEST_P(Hardware, AnswersWrongAccessesWithAnErrorAndChangesNothing) {
   Bus bus(design());
   bus.set_back_pressure(0.5);
-  EXPECT_EQ(bus.read(kId), 0x45444c01U);
+  EXPECT_EQ(bus.read(kId), 0x45444c02U);
   EXPECT_EQ(bus.read(kBuild), (has_one_pass() ? 0x81010101U : 0x01010101U));
   for (const std::uint32_t axis : {0, 4, 8}) EXPECT_TRUE(bus.write(kSize + axis, 5));
 
   EXPECT_FALSE(bus.write(kSize, 0));
   EXPECT_FALSE(bus.write(kSize, 17));
-  EXPECT_FALSE(bus.write(kSize, 4, 0b0011));
+  EXPECT_FALSE(bus.write(kSize, 4, {}, 0b0011));
   EXPECT_FALSE(bus.write(kSize + 1, 4));
   EXPECT_FALSE(bus.write(kCycles, 4));
   EXPECT_FALSE(bus.write(kCommand, 5));

@@ -13,36 +13,53 @@
 namespace eddyline::hardware {
 namespace {
 
+/// Each result has 64 bits of the port. There are ten for each set of operators, in the order of kOperators.
 constexpr std::string_view kBench = R"(
-module operators (input logic clk_i, input logic [63:0] a_i, b_i, c_i, d_i, output logic [639:0] results_o);
-  assign results_o[639:480] = '0;
-  for (genvar wide = 0; wide < 2; wide++) begin : gen_width
-    localparam int W = 32 << wide;
-    logic [W-1:0] a, b;
-    assign a = wide ? c_i[W-1:0] : a_i[W-1:0];
-    assign b = wide ? d_i[W-1:0] : b_i[W-1:0];
-    fp_add #(W) u_add (clk_i, a, b, results_o[160*wide+:W]);
-    fp_mul #(W) u_mul (clk_i, a, b, results_o[160*wide+W+:W]);
-    fp_recip #(W) u_recip (clk_i, a, results_o[160*wide+2*W+:W]);
-    fp_scale #(W, 1) u_twice (clk_i, a, results_o[160*wide+3*W+:W]);
-    fp_scale #(W, -3) u_eighth (clk_i, a, results_o[160*wide+4*W+:W]);
+module operators (input logic clk_i, input logic [63:0] a_i, b_i, c_i, d_i, output logic [1919:0] results_o);
+  for (genvar set = 0; set < 3; set++) begin : gen_set
+    localparam int W = set == 1 ? 64 : 32;
+    localparam int S = fixed_pkg::stored_bits(W);
+    logic [W-1:0] a, b, real_results[7];
+    logic [S+2:0] inner;
+    logic [S-1:0] stored;
+    logic [S-1:3] product;
+    assign a = set == 1 ? c_i[W-1:0] : a_i[W-1:0];
+    assign b = set == 1 ? d_i[W-1:0] : b_i[W-1:0];
+    assign inner = (S + 3)'($signed(set == 1 ? c_i : {a_i[31:0], b_i[31:0]}) >>> (61 - S) >>> b[5:0]);
+    if (set == 2) begin : gen_fpga
+      fpga_add u_add (clk_i, a, b, real_results[0]);
+      fpga_mul u_mul (clk_i, a, b, real_results[1]);
+      fpga_recip u_recip (clk_i, a, real_results[2]);
+    end else begin : gen_plain
+      fp_add #(W) u_add (clk_i, a, b, real_results[0]);
+      fp_mul #(W) u_mul (clk_i, a, b, real_results[1]);
+      fp_recip #(W) u_recip (clk_i, a, real_results[2]);
+    end
+    fp_scale #(W, 1) u_twice (clk_i, a, real_results[3]);
+    fp_scale #(W, -3) u_eighth (clk_i, a, real_results[4]);
+    fp_sqrt #(W) u_sqrt (clk_i, a, real_results[5]);
+    fixed_to_fp #(W) u_to_float (clk_i, inner, real_results[6]);
+    fixed_from_fp #(W, set == 2) u_to_fixed (clk_i, a, stored);
+    fixed_mul #(W) u_product (clk_i, inner, b[W-1-:fixed_pkg::factor_bits(W)], product);
+    for (genvar n = 0; n < 7; n++) assign results_o[640*set+64*n+:64] = 64'(real_results[n]);
+    assign results_o[640*set+448+:192] = {64'b0, 64'($signed(product)), 64'($signed(stored))};
   end
 endmodule
 )";
 
 constexpr std::string_view kHarness = R"(
 #include "Voperators.h"
-extern "C" void cycle(uint32_t a, uint32_t b, uint64_t c, uint64_t d, uint32_t* narrow, uint64_t* wide) {
+extern "C" void cycle(uint32_t a, uint32_t b, uint64_t c, uint64_t d, uint64_t* results) {
   static Voperators top;
   top.a_i = a, top.b_i = b, top.c_i = c, top.d_i = d;
   top.clk_i = 0, top.eval();
-  memcpy(narrow, top.results_o.data(), 20);
-  memcpy(wide, top.results_o.data() + 5, 40);
+  memcpy(results, top.results_o.data(), 240);
   top.clk_i = 1, top.eval();
 }
 )";
 
-constexpr std::array kOperators{Op::add, Op::mul, Op::recip, Op::scale, Op::scale};
+constexpr std::array kOperators{Op::add,  Op::mul,      Op::recip,    Op::scale,  Op::scale,
+                                Op::sqrt, Op::to_float, Op::to_fixed, Op::product};
 
 /// Feeds the operators of one width, and compares what they give with the host's arithmetic.
 template <class Real, class Bits>
@@ -60,17 +77,17 @@ class Checker {
   }
 
   /// Takes the outputs of the cycle in which the latest pair was offered.
-  void check(const std::array<Bits, 5>& results) {
-    for (std::size_t k = 0; k < results.size(); ++k) {
-      const auto place = std::ssize(fed_) - 1 - latency_of(kOperators[k], sizeof(Real) == 8);
+  void check(OperatorSet set, std::span<const std::uint64_t> results) {
+    for (std::size_t k = 0; k < kOperators.size(); ++k) {
+      const auto place = std::ssize(fed_) - 1 - latency_of(kOperators[k], set);
       if (place < 0) continue;
       const auto [a, b] = fed_[place];
-      const Real wanted =
-          flushed(expected(k, flushed(std::bit_cast<Real>(a)), flushed(std::bit_cast<Real>(b))));
-      const auto bits = std::bit_cast<Bits>(std::isnan(wanted) ? Limits::quiet_NaN() : wanted);
-      if (results[k] != bits)
-        FAIL() << std::hex << "operator " << k << " of " << a << " and " << b << " gave " << results[k]
-               << ", not " << bits;
+      const bool is_right = kOperators[k] == Op::product
+                                ? is_nearest_product(static_cast<std::int64_t>(results[k]), a, b)
+                                : results[k] == expected_bits(k, a, b);
+      if (!is_right)
+        FAIL() << "set " << static_cast<int>(set) << ", operator " << k << std::hex << " of " << a << " and "
+               << b << " gave " << results[k] << ", not " << expected_bits(k, a, b);
     }
   }
 
@@ -83,7 +100,37 @@ class Checker {
 
   static Real flushed(Real x) { return std::abs(x) < Limits::min() ? std::copysign(Real{0}, x) : x; }
 
+  static constexpr int kWidth = 8 * sizeof(Bits);
+
+  /// The number in fixed point that the bench makes of a pair, of any size.
+  static std::int64_t inner_of(Bits a, Bits b) {
+    const std::uint64_t both = kWidth == 64 ? a : std::uint64_t{a} << 32 | b;
+    return static_cast<std::int64_t>(both) >> (64 - inner_bits(kWidth)) >> b % 64;
+  }
+
+  /// Half a place for the rounding, and half for the operand's bits that are left out, unless it overflows.
+  static bool is_nearest_product(std::int64_t result, Bits a, Bits b) {
+    const auto factor = static_cast<std::make_signed_t<Bits>>(b) >> (kWidth - factor_bits(kWidth));
+    const long double exact =
+        std::ldexp(static_cast<long double>(inner_of(a, b)) * factor, -5 - factor_bits(kWidth));
+    return std::abs(exact) >= std::ldexp(1.0L, stored_bits(kWidth) - 4) - 1 || std::abs(result - exact) <= 1;
+  }
+
+  static std::uint64_t expected_bits(std::size_t k, Bits a, Bits b) {
+    const Real first = flushed(std::bit_cast<Real>(a));
+    if (kOperators[k] == Op::to_fixed) {
+      const auto place = std::int64_t{1} << (stored_bits(kWidth) - 2);
+      const std::int64_t nearest = std::abs(first) < 2 ? std::llround(first * static_cast<Real>(place)) : 0;
+      return static_cast<std::uint64_t>(nearest);
+    }
+    const Real wanted = kOperators[k] == Op::to_float
+                            ? std::ldexp(static_cast<Real>(inner_of(a, b)), 2 - inner_bits(kWidth))
+                            : flushed(expected(k, first, flushed(std::bit_cast<Real>(b))));
+    return std::bit_cast<Bits>(std::isnan(wanted) ? Limits::quiet_NaN() : wanted);
+  }
+
   static Real expected(std::size_t k, Real a, Real b) {
+    if (k == 5) return std::sqrt(a);
     if (k == 0) return a + b;
     if (k == 2) return 1 / a;
     const Real factor = k == 1 ? b : k == 3 ? Real{2} : Real{0.125};
@@ -140,13 +187,10 @@ class Checker {
 using FloatingPoint = test::NeedsVerilator<>;
 
 TEST_F(FloatingPoint, GivesTheHostsBitsOnEdgeCasesAndMillionsOfValues) {
-  std::vector<SourceFile> files;
-  for (const std::string name : {"pkg", "round", "add", "mul", "recip", "scale"})
-    files.push_back(built_in_source("fp/fp_" + name + ".sv"));
+  std::vector<SourceFile> files = operator_sources();
   files.push_back({"operators.sv", std::string(kBench)});
   files.push_back({"harness.cpp", std::string(kHarness)});
-  using Cycle =
-      void(std::uint32_t, std::uint32_t, std::uint64_t, std::uint64_t, std::uint32_t*, std::uint64_t*);
+  using Cycle = void(std::uint32_t, std::uint32_t, std::uint64_t, std::uint64_t, std::uint64_t*);
   auto* cycle = Model("operators", files).function<Cycle>("cycle");
 
   Checker<float, std::uint32_t> narrow;
@@ -154,11 +198,11 @@ TEST_F(FloatingPoint, GivesTheHostsBitsOnEdgeCasesAndMillionsOfValues) {
   for (int n = 0; n < 2'000'000 && !HasFailure(); ++n) {
     const auto [a, b] = narrow.next();
     const auto [c, d] = wide.next();
-    std::array<std::uint32_t, 5> narrow_results{};
-    std::array<std::uint64_t, 5> wide_results{};
-    cycle(a, b, c, d, narrow_results.data(), wide_results.data());
-    narrow.check(narrow_results);
-    wide.check(wide_results);
+    std::array<std::uint64_t, 30> results{};
+    cycle(a, b, c, d, results.data());
+    narrow.check(OperatorSet::fp32, results);
+    wide.check(OperatorSet::fp64, std::span(results).subspan(10));
+    narrow.check(OperatorSet::fpga32, std::span(results).subspan(20));
   }
 }
 
@@ -170,7 +214,7 @@ void expect_sound(const Netlist& netlist, int fold) {
     if (!netlist.is_operation(node)) continue;
     const Net& net = netlist.nets[node];
     for (const Signal& operand : net.operands) ASSERT_GE(plan.start[node], plan.ready[operand.node]);
-    ASSERT_EQ(plan.ready[node], plan.start[node] + latency_of(net.op, netlist.is_fp64));
+    ASSERT_EQ(plan.ready[node], plan.start[node] + latency_of(net.op, netlist.operators));
     ASSERT_LE(plan.ready[node], plan.latency);
     ++started[net.op][plan.start[node] % fold];
     ++operations[net.op];
@@ -181,8 +225,9 @@ void expect_sound(const Netlist& netlist, int fold) {
 }
 
 TEST(Schedule, KeepsOrderAndTheCountOfOperatorsAtEveryFold) {
-  for (const PeKind kind : {PeKind::two_pass, PeKind::one_pass}) {
-    for (const Arithmetic& arithmetic : arithmetic_of({kind, Precision::fp64})) {
+  for (const PeKind kind : {PeKind::two_pass, PeKind::one_pass, PeKind::streaming}) {
+    for (const Arithmetic& arithmetic : arithmetic_of(
+             {.kind = kind, .precision = Precision::fp64, .has_smagorinsky = true, .has_body_force = true})) {
       for (int fold = 1; fold <= kMostFold; ++fold) expect_sound(arithmetic.netlist, fold);
       // The settings' map has that much room.
       EXPECT_LE(arithmetic.netlist.coefficients.size(), 64);
@@ -192,16 +237,15 @@ TEST(Schedule, KeepsOrderAndTheCountOfOperatorsAtEveryFold) {
 
 TEST(Datapaths, StayWithinTheirOperationsAndShrinkWhenFolded) {
   for (const PeKind kind : {PeKind::two_pass, PeKind::one_pass}) {
-    const auto total = [&](int fold, int Operators::* part) {
+    const auto total = [&](int fold, Op op) {
       int sum = 0;
-      for (const DatapathCost& cost : datapath_costs({.kind = kind, .fold = fold}))
-        sum += cost.instances.*part;
+      for (DatapathCost& cost : datapath_costs({.kind = kind, .fold = fold})) sum += cost.instances[op];
       return sum;
     };
-    EXPECT_LE(total(1, &Operators::add), 245);
-    EXPECT_LE(total(1, &Operators::mul), 97);
-    EXPECT_EQ(total(1, &Operators::recip), 1);
-    EXPECT_LE(total(4, &Operators::add), total(1, &Operators::add) / 4 + 3);
+    EXPECT_LE(total(1, Op::add), kind == PeKind::two_pass ? 245 : 60);
+    EXPECT_LE(total(1, Op::mul), 97);
+    EXPECT_EQ(total(1, Op::recip), 1);
+    EXPECT_LE(total(4, Op::add), total(1, Op::add) / 4 + 3);
   }
 }
 
@@ -215,6 +259,8 @@ TEST(Design, WithAFaultSaysWhich) {
   EXPECT_THAT(find_fault({.tile = {4096, 4096, 2}}), Optional(HasSubstr("in all")));
   EXPECT_THAT(find_fault({.kind = PeKind::one_pass, .tile = {9, 9, 2}}), Optional(HasSubstr("too thin")));
   EXPECT_EQ(find_fault({.kind = PeKind::one_pass, .tile = {3, 3, 3}}), std::nullopt);
+  EXPECT_THAT(find_fault({.kind = PeKind::streaming, .tile = {9, 9, 5}, .cascade = 3}),
+              Optional(HasSubstr("a cascade of 3 needs 6")));
 }
 
 }  // namespace

@@ -74,7 +74,7 @@ std::vector<Chart> draw_designs(const Study& study, std::string_view unit, const
       clouds(legal, [](const Plotted& d) { return std::pair(d.roofline.flops_a_byte, d.roofline.gflops); });
   points.push_back({"Best", {best.flops_a_byte}, {best.gflops}, Mark::rings, true});
   return {draw_front(study, unit, legal, front),
-          draw_roofline("Roofline, estimated", points, study.platform.bandwidth_gbs,
+          draw_roofline("Roofline, estimated", points, study.platform.dram.bandwidth_gbs,
                         "The best design's own roof", best.compute_gflops)};
 }
 

@@ -57,7 +57,7 @@ int tree_levels(Index tn) { return std::bit_width(static_cast<std::uint64_t>(tn 
 
 /// The equations of docs/explorer.md, summed over whole and partial tiles.
 Tiling tile_layer(const Layer& layer, const Engine& engine, Index tr, Index tc, double bytes_a_cycle) {
-  const Operators& operators = operators_of(engine.precision);
+  const Operators& operators = operators_of(plain_set(engine.precision));
   const Index shortest_pass = kAddLatency + 2;  // A sum is written before it is read again.
   const Index fill = 1 + kMultiplyLatency + (tree_levels(engine.tn) + 1) * kAddLatency;
   const Index taps = layer.kernel * layer.kernel;
@@ -134,8 +134,8 @@ class ShapeTrial {
     const auto size_class = [](Index depth) { return std::bit_width(static_cast<std::uint64_t>(depth - 1)); };
     Table table;
     for (const auto& [tr, tc] : tiles_[layer]) {
-      const Tiling tiling =
-          tile_layer(work_.layers[layer], shape, tr, tc, 1e3 * platform_.bandwidth_gbs / supply.clock_mhz);
+      const Tiling tiling = tile_layer(work_.layers[layer], shape, tr, tc,
+                                       1e3 * platform_.dram.bandwidth_gbs / supply.clock_mhz);
       const auto depths = depths_for(work_.layers[layer], tiling);
       keep_better(table[size_class(depths[0])][size_class(depths[2])], tiling);
     }
@@ -210,7 +210,7 @@ std::string_view sharing(std::string_view loop, std::string_view array) {
 
 Circuit circuit_of(const ConvolutionDesign& design, std::span<const Layer> layers) {
   const auto& [precision, tm, tn, depths] = design.engine;
-  const Operators& operators = operators_of(precision);
+  const Operators& operators = operators_of(plain_set(precision));
   double multiply_adds = 0;
   std::array<double, 3> words{};
   for (std::size_t i = 0; i < layers.size(); ++i) {
@@ -221,7 +221,7 @@ Circuit circuit_of(const ConvolutionDesign& design, std::span<const Layer> layer
   const Resources glue = convolution_glue(precision, tm, tn);
   return {.logic = tm * tn * (operators.add.resources + operators.multiply.resources) + glue,
           .rams = {{1, 2 * depths[0], tn * operators.bits, busy + words[0] / tn},
-                   {tm, 2 * depths[1], tn * operators.bits, busy * tm + words[1] / tn},
+                   {static_cast<double>(tm), 2 * depths[1], tn * operators.bits, busy * tm + words[1] / tn},
                    {2, depths[2], tm * operators.bits, 2 * busy + words[2] / tm}},
           .operator_pj = multiply_adds * (operators.add.pj + operators.multiply.pj),
           .glue_pj = glue_pj(glue)};

@@ -34,13 +34,13 @@ endmodule
 )";
 
 Rtl rtl_of(const Engine& engine) {
-  Rtl rtl{{}, "conv_top"};
+  Rtl rtl{{}, "conv_top", plain_set(engine.precision)};
   for (const char* path : {"fp/fp_pkg.sv", "conv/conv_pkg.sv", "fp/fp_round.sv", "fp/fp_add.sv",
                            "fp/fp_mul.sv", "common/delay_line.sv", "common/ram.sv", "conv/conv_tree.sv",
                            "conv/conv_sequencer.sv", "conv/conv_engine.sv"})
     rtl.files.push_back(hardware::built_in_source(path));
   rtl.files.push_back(
-      {"conv_top.sv", fmt::format(kTop, operators_of(engine.precision).bits, engine.tm, engine.tn,
+      {"conv_top.sv", fmt::format(kTop, width_of(plain_set(engine.precision)), engine.tm, engine.tn,
                                   engine.depths[0], engine.depths[1], engine.depths[2])});
   return rtl;
 }
@@ -152,7 +152,7 @@ void add_layers(Report& report, const Study& study, const Convolution& work, con
       "\nEach layer on an engine of its own\n{}These take {} cycles, and one shape for all takes {} more.\n",
       align(shared), align(own), figure(own_cycles), percent(loss));
   report.charts.push_back(draw_roofline("The layers on the best design, estimated", {points},
-                                        study.platform.bandwidth_gbs, "Every multiplier busy",
+                                        study.platform.dram.bandwidth_gbs, "Every multiplier busy",
                                         2e-3 * best.supply.clock_mhz * best.engine.tm * best.engine.tn));
   report.charts.back().notes = notes;
 }

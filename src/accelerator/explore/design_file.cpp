@@ -83,9 +83,48 @@ Link read_link(const Value& table) {
   return link;
 }
 
-Lbm read_lbm(const Value& file) {
+constexpr std::array kStreamingKeys{"channels",    "cascade",    "tile_rows",
+                                    "smagorinsky", "body_force", "wall_share"};
+
+/// Any of these keys, and `pes`, rules out the kinds of PE that it does not apply to.
+void read_streaming(const Value& table, const Platform& platform, Lbm& lbm) {
+  const auto up_to = [](Index most) {
+    return [most](const Value& value) { return value.as_count(1, most); };
+  };
+  read_choices(table, "channels", lbm.channels, [&](const Value& value) {
+    const Index count = value.as_count(1, hardware::kMostChannels);
+    if (count > platform.dram.channels) {
+      value.fail(fmt::format("is more than the DRAM's {}; lower it, or raise the platform's dram_channels",
+                             platform.dram.channels));
+    }
+    return count;
+  });
+  read_choices(table, "cascade", lbm.cascades, up_to(hardware::kDeepestCascade));
+  read_choices(table, "tile_rows", lbm.tile_rows, up_to(hardware::kLongestTileSide));
+  if (const Value* value = table.find("smagorinsky")) lbm.has_smagorinsky = value->as_flag();
+  if (const Value* value = table.find("body_force")) lbm.has_body_force = value->as_flag();
+  read_figure(table, "wall_share", 0, 1, lbm.wall_share);
+  if (lbm.wall_share > 0 && !lbm.has_smagorinsky)
+    table.find("wall_share")->fail("costs cycles only with smagorinsky = true; set that, or remove this");
+
+  const auto narrow = [&](const char* key, bool streams) {
+    const Value* value = table.find(key);
+    if (value == nullptr) return;
+    std::erase_if(lbm.kinds,
+                  [&](hardware::PeKind kind) { return (kind == hardware::PeKind::streaming) != streams; });
+    if (!lbm.kinds.empty()) return;
+    value->fail(streams ? R"(applies only to streaming PEs; set pe = "streaming", or remove it)"
+                        : "does not apply to streaming PEs; give their channels and cascade instead");
+  };
+  for (const char* key : kStreamingKeys) narrow(key, true);
+  narrow("pes", false);
+}
+
+Lbm read_lbm(const Value& file, const Platform& platform) {
   const Value table = file.section("lbm");
-  table.allow_keys({"cells", "precision", "pe", "pes", "fold", "drain_every"});
+  Words keys{"cells", "precision", "pe", "pes", "fold", "drain_every"};
+  keys.insert(keys.end(), kStreamingKeys.begin(), kStreamingKeys.end());
+  table.allow_keys(keys);
   constexpr Index kLongest = hardware::kLongestTileSide;
   Lbm lbm{.cells = read_triple(table.require("cells", "[64, 64, 64]"), {kLongest, kLongest, kLongest})};
   (void)table.require("precision", "\"fp64\"");
@@ -105,6 +144,7 @@ Lbm read_lbm(const Value& file) {
                                         fmt::join(even_shares(lbm.cells[axis]), ", ")));
     }
   }
+  read_streaming(table, platform, lbm);
   if (file.find("link") != nullptr) lbm.link = read_link(file.section("link"));
   return lbm;
 }
@@ -156,11 +196,12 @@ Convolution read_convolution(const Value& file) {
 }
 
 Words with_platform_keys(Words keys) {
-  keys.insert(keys.end(), {"clock_mhz", "bandwidth_gbs", "energy_factor"});
+  keys.insert(keys.end(),
+              {"clock_mhz", "bandwidth_gbs", "dram_channels", "dram_gb", "dram_latency_ns", "energy_factor"});
   return keys;
 }
 
-Fpga read_fpga(const Value& table) {
+Fpga read_fpga(const Value& table, DramSystem& dram) {
   table.allow_keys(
       with_platform_keys({"part", "lut", "ff", "dsp", "bram", "uram", "routing_ceiling", "static_watts"}));
   Fpga fpga{.part = "custom", .capacity = {}};
@@ -170,6 +211,7 @@ Fpga read_fpga(const Value& table) {
     for (const FpgaPart& known : kFpgaParts) names.push_back(known.name);
     const FpgaPart& known = kFpgaParts[part->as_place_among(names)];
     fpga = {std::string(known.name), known.capacity};
+    dram = known.dram.value_or(dram);
   }
   for (const FpgaResource& resource : kFpgaResources) {
     if (const Value* value = table.find(resource.key)) {
@@ -218,12 +260,17 @@ Platform read_platform(const Value& file) {
   const Value table = file.section(either(file, "fpga", "asic", "platform"));
   Platform platform;
   if (table.key == "fpga") {
-    platform.chip = read_fpga(table);
+    platform.chip = read_fpga(table, platform.dram);
   } else {
     platform.chip = read_asic(table);
   }
   platform.clock_mhz = figure_in(table.require("clock_mhz", "250"), 1, 10'000);
-  platform.bandwidth_gbs = figure_in(table.require("bandwidth_gbs", "19.2"), 1e-3, 1e6);
+  DramSystem& dram = platform.dram;
+  if (dram.bandwidth_gbs == 0) (void)table.require("bandwidth_gbs", "19.2");
+  read_figure(table, "bandwidth_gbs", 1e-3, 1e6, dram.bandwidth_gbs);
+  read_count(table, "dram_channels", 1024, dram.channels);
+  read_figure(table, "dram_gb", 1e-6, 1e6, dram.gb);
+  read_figure(table, "dram_latency_ns", 0, 1e6, dram.latency_ns);
   read_figure(table, "energy_factor", kEnergyFactorRange[0], kEnergyFactorRange[1], platform.energy_factor);
   return platform;
 }
@@ -254,7 +301,7 @@ Study read_study(const Value& file, const std::string& path) {
   const Value* name = file.find("name");
   Study study{path, name != nullptr ? read_line(*name, kLongestName) : "", {}, read_platform(file)};
   if (is_lbm) {
-    study.workload = read_lbm(file);
+    study.workload = read_lbm(file, study.platform);
   } else {
     study.workload = read_convolution(file);
   }

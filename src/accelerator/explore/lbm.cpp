@@ -1,9 +1,10 @@
 #include "accelerator/explore/lbm.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <set>
 
 #include "accelerator/explore/costs.hpp"
+#include "accelerator/explore/cycles.hpp"
 #include "flow/scheme.hpp"
 
 namespace eddyline::explore {
@@ -15,90 +16,82 @@ using hardware::PeKind;
 constexpr double kMostDesigns = 500'000;
 constexpr int kDrainedWords = 4;
 
-// The cycles that registers outside the datapaths add to a step and to a drain.
-constexpr int kTwoPassTurnaround = 6;
-constexpr int kTwoPassDrainTurnaround = 2;
-constexpr int kOnePassTurnaround = 9;
-constexpr int kOnePassDrainTurnaround = 7;
-
-/// Density and velocity leave, a cell a cycle, while it goes on. They must be gone before the next are
-/// collided.
-StepCycles two_pass_cycles(const Design& design, int latency, double drain_every) {
-  const auto cells = static_cast<double>(design.tile_cells());
-  StepCycles cycles{cells * (design.fold + 1), 1.0 * latency + kTwoPassTurnaround - (design.fold - 1)};
-  const double collision = cycles.total() - cells;
-  const double drain = cells * design.pes() + kTwoPassDrainTurnaround;
-  cycles.drain = std::max(0.0, (collision + drain) / drain_every - cycles.total());
-  return cycles;
-}
-
-/// Steps overlap, but a cell cannot be read before the last step has written it. So the pipeline holds at
-/// most the cells that the streaming buffers do not, and a small tile goes in bursts. A drain empties both.
-StepCycles one_pass_cycles(const Design& design, int latency, double drain_every) {
-  const auto cells = static_cast<double>(design.tile_cells());
-  const auto lag = static_cast<double>(hardware::streaming_lag(design.tile));
-  const int trip = latency + kOnePassTurnaround;
-  const double burst = cells - lag;
-  const double pause = std::max(0.0, design.fold * (divide_up(trip, design.fold) - burst));
-  const double pauses = std::ceil(((drain_every - 1) * cells + lag) / burst);
-  const double emptying = (lag - 1) * design.fold + 1 + trip;
-  const double drain = cells * design.pes() + kOnePassDrainTurnaround;
-  return {cells * design.fold, pauses * pause / drain_every, (emptying + drain) / drain_every};
-}
-
-/// What leaves along an axis, for each cell of a face. The one-pass PE's grid drifts, so all of it does.
-double halo_bits(const Design& design) {
-  const int width = design.width();
-  return design.kind == PeKind::two_pass ? 18 * (width + 1) : 27 * width + 18 + hardware::kFlagBits;
-}
-
-/// Reads and writes of one of these memories.
-double accesses_a_step(const Design& design, const hardware::Memories& memories) {
-  const auto cells = static_cast<double>(design.tile_cells());
+/// Reads and writes of one of these memories, while a PE takes so many cells.
+double accesses_of(const Design& design, const hardware::Memories& memories, double cells) {
+  if (design.streams()) return memories.name == "classes" ? cells : memories.name == "link" ? 0 : 2 * cells;
   if (memories.name == "state") return (design.kind == PeKind::two_pass ? 4 : 2) * cells;
   if (memories.name == "flags") return 2 * cells;
   if (memories.name == "fields") return 0;  // Only at a drain.
-  if (memories.name == "halo") return 2.0 * memories.depth;
+  if (memories.name == "halo" || memories.name == "face") return 2.0 * memories.depth;
+  if (memories.name == "link")
+    return 2.0 * design.array[1] * design.array[2] * design.tile[1] * design.tile[2];
   // Half of these delay every cell, and half keep a tile's first plane, row or cell.
   if (memories.name == "streaming") return cells + memories.depth;
   return cells;
 }
 
-Circuit circuit_of(const Design& design, const Arithmetic& arithmetic, const StepCycles& cycles) {
+Circuit circuit_of(const Lbm& work, const Design& design, const Arithmetic& arithmetic,
+                   const StepCycles& cycles) {
   const auto [x, y, z] = design.tile;
-  const Resources glue = arithmetic.glue + pe_logic(design);
+  const double cells =
+      (design.streams() ? (cycles.passes + cycles.overlap) / design.fold : design.tile_cells());
+  const Resources glue = arithmetic.glue + pe_logic(design, arithmetic);
   Circuit circuit{.blocks = design.pes(),
                   .logic = arithmetic.operators + glue,
-                  .operator_pj = arithmetic.pj * design.tile_cells() / cycles.total(),
+                  .operator_pj = arithmetic.pj * cells / cycles.total(),
                   .glue_pj = glue_pj(glue),
-                  .halo_wires = 3 * halo_bits(design),
-                  .halo_bits = (x * y + y * z + z * x) * halo_bits(design) / cycles.total()};
-  for (const hardware::Memories& memories : hardware::memories_of_pe(design)) {
-    circuit.rams.push_back({memories.count, memories.depth, memories.width,
-                            memories.count * accesses_a_step(design, memories) / cycles.total()});
+                  .dram_gb = 1e-9 * static_cast<double>(dram_bytes(design, work.cells[1]))};
+  if (!design.streams()) {
+    circuit.halo_wires = 3 * halo_bits(design);
+    circuit.halo_bits = (x * y + y * z + z * x) * halo_bits(design) / cycles.total();
   }
+  const auto add = [&](const std::vector<hardware::Memories>& all, double share) {
+    for (const hardware::Memories& memories : all) {
+      const double count = share * memories.count;
+      circuit.rams.push_back({count, memories.depth, memories.width,
+                              count * accesses_of(design, memories, cells) / cycles.total()});
+    }
+  };
+  add(memories_of_pe(design), 1);
+  add(arithmetic.memories, 1);
+  add(shared_memories(design), 1.0 / static_cast<double>(design.pes()));
   return circuit;
 }
 
-LbmDesign evaluate(const Lbm& work, const Platform& platform, const Supply& supply, const Design& hardware,
+/// Its cycles, and the bytes that it moves to and from the DRAM in a step.
+std::pair<StepCycles, double> step_of(const Lbm& work, const Design& hardware, const hardware::Board& board,
+                                      int latency) {
+  if (hardware.streams()) {
+    return {streaming_cycles(work, hardware, latency, board),
+            streamed_beats(work, hardware) * hardware.beat_bytes() / hardware.cascade};
+  }
+  const auto drain_every = static_cast<double>(work.drain_every);
+  const double bytes = work.cell_count() * kDrainedWords * hardware.width() / 8 / drain_every;
+  StepCycles cycles = array_cycles(hardware, latency, drain_every);
+  cycles.dram = std::max(0.0, bytes / board.memory.bytes_a_cycle - cycles.total());
+  return {cycles, bytes};
+}
+
+LbmDesign evaluate(const Lbm& work, const Platform& platform, const Supply& supply, Design hardware,
                    const Arithmetic& arithmetic) {
+  const hardware::Board board = board_of(work, platform, supply, hardware);
+  if (work.link && std::ranges::max(work.link->chips) > 1 && hardware.kind != PeKind::one_pass) {
+    hardware.link_depth = hardware::link_depth_for(8 * board.link.bytes_a_cycle / hardware.flit_bits(),
+                                                   static_cast<double>(board.link.latency));
+  }
   const double cells = work.cell_count();
-  const double bytes = cells * kDrainedWords * hardware.width() / 8 / static_cast<double>(work.drain_every);
-  const bool is_two_pass = hardware.kind == PeKind::two_pass;
-  StepCycles cycles =
-      (is_two_pass ? two_pass_cycles : one_pass_cycles)(hardware, arithmetic.latency, work.drain_every);
-  const double compute_mlups = supply.clock_mhz * cells / cycles.total();
-  const double dram_cycles = 1e-3 * supply.clock_mhz * bytes / platform.bandwidth_gbs;
-  cycles.dram = std::max(0.0, dram_cycles - (is_two_pass ? cycles.total() : cycles.drain));
+  const auto [cycles, bytes] = step_of(work, hardware, board, arithmetic.latency);
+  const double compute_mlups = supply.clock_mhz * cells / (cycles.total() - cycles.dram);
   const double mlups = supply.clock_mhz * cells / cycles.total();
   return {.hardware = hardware,
           .supply = supply,
           .cycles = cycles,
           .bound_mlups = supply.clock_mhz * cells / cycles.passes,
           .mlups = mlups,
+          .latency = arithmetic.latency,
           .roofline = {arithmetic.flops * cells / bytes, 1e-3 * compute_mlups * arithmetic.flops,
                        1e-3 * mlups * arithmetic.flops, 1e-3 * mlups * bytes / cells},
-          .footprint = assess(platform, supply, circuit_of(hardware, arithmetic, cycles))};
+          .footprint = assess(platform, supply, circuit_of(work, hardware, arithmetic, cycles))};
 }
 
 std::vector<Index3> arrays_of(const Lbm& work) {
@@ -112,29 +105,114 @@ std::vector<Index3> arrays_of(const Lbm& work) {
   return arrays;
 }
 
+/// Up to `most`: every count at first, and then ever fewer.
+template <class T>
+std::vector<T> ladder(const std::vector<T>& given, Index most) {
+  if (!given.empty()) return given;
+  std::vector<T> counts;
+  for (const T count : {1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 24, 28, 32, 48, 64}) {
+    if (count <= most) counts.push_back(count);
+  }
+  return counts;
+}
+
 /// Each has its own datapath.
-std::vector<Design> pes_of(const Lbm& work) {
-  std::vector<int> folds = work.folds;
-  for (int fold = 1; work.folds.empty() && fold <= hardware::kMostFold; ++fold) folds.push_back(fold);
+std::vector<Design> pes_of(const Lbm& work, const Platform& platform) {
   std::vector<Design> pes;
   for (const PeKind kind : work.kinds) {
+    std::vector<int> folds = work.folds;
+    for (int fold = 1; work.folds.empty() && fold <= hardware::kMostFold;
+         fold += kind == PeKind::streaming ? fold : 1)
+      folds.push_back(fold);
     for (const Precision precision : work.precisions) {
-      for (const int fold : folds) pes.push_back({.kind = kind, .precision = precision, .fold = fold});
+      for (const int fold : folds) {
+        pes.push_back({.kind = kind,
+                       .precision = precision,
+                       .fold = fold,
+                       .is_for_fpga = platform.fpga() != nullptr,
+                       .has_smagorinsky = work.has_smagorinsky,
+                       .has_body_force = work.has_body_force});
+      }
     }
   }
   return pes;
 }
 
-Index3 nearest_cube(Index chips) {
-  Index3 best{chips, 1, 1};
-  for (Index z = 1; z * z * z <= chips; ++z) {
-    for (Index y = z; y * y * z <= chips; ++y) {
-      const Index x = chips / (y * z);
-      if (x * y * z == chips && x + y + z < best[0] + best[1] + best[2]) best = {x, y, z};
+/// Tiles of equal height whose planes just fit buffers of the depths that memories come in.
+std::set<Index> tile_rows_of(const Lbm& work, const Design& design) {
+  const auto [nx, ny, nz] = work.cells;
+  std::set<Index> rows;
+  for (const Index given : work.tile_rows) rows.insert(std::min(given, ny));
+  if (!rows.empty()) return rows;
+  constexpr Index kUramDepth = 4096;
+  for (Index cells = 512; rows.empty() || *rows.rbegin() < ny;
+       cells += cells < 8 * kUramDepth ? std::min(cells, kUramDepth) : cells) {
+    if (const Index most = cells / nx - design.halo(); most >= 1)
+      rows.insert(divide_up(ny, divide_up(ny, most)));
+  }
+  return rows;
+}
+
+class Searcher {
+ public:
+  Searcher(const Lbm& work, const Platform& platform)
+      : work_(work), platform_(platform), supplies_(supplies(platform)) {}
+
+  void try_arrays(Design design, const std::vector<Index3>& arrays) {
+    const Arithmetic arithmetic = arithmetic_of(design);
+    for (const Index3& array : arrays) {
+      design.array = array;
+      std::ranges::transform(work_.cells, array, design.tile.begin(), std::divides());
+      add(design, arithmetic);
     }
   }
-  return best;
-}
+
+  /// A cascade that does not fit rules out the deeper ones.
+  void try_channels(Design design) {
+    const Arithmetic arithmetic = arithmetic_of(design);
+    for (const Index channels :
+         ladder(work_.channels, std::min(platform_.dram.channels, hardware::kMostChannels))) {
+      design.array = {1, 1, channels};
+      for (const int cascade : ladder(work_.cascades, hardware::kDeepestCascade)) {
+        design.cascade = cascade;
+        bool fits = false;
+        for (const Index rows : tile_rows_of(work_, design)) {
+          design.tile = {work_.cells[0], rows, work_.cells[2] / channels};
+          fits = add(design, arithmetic) || fits;
+        }
+        if (!fits && work_.cascades.empty()) break;
+      }
+    }
+  }
+
+  Search<LbmDesign> finish(std::string_view source) && {
+    if (found_.tried() == 0)
+      throw InputError(fmt::format("{}: no design can be built: {}", source, last_fault_));
+    found_.finish(
+        source,
+        "Use a larger platform, fewer cells or a lower precision, or leave pe, pes and fold to the search.");
+    return std::move(found_);
+  }
+
+ private:
+  /// Whether it fits at any supply.
+  bool add(Design design, const Arithmetic& arithmetic) {
+    if (const auto fault = hardware::find_fault(design)) {
+      last_fault_ = *fault;
+      return false;
+    }
+    if (design.streams()) design.tile[2] = divide_up(work_.cells[2], design.channels());
+    const std::size_t before = found_.legal().size();
+    for (const Supply& supply : supplies_) found_.add(evaluate(work_, platform_, supply, design, arithmetic));
+    return found_.legal().size() > before;
+  }
+
+  const Lbm& work_;
+  const Platform& platform_;
+  std::vector<Supply> supplies_;
+  Search<LbmDesign> found_;
+  std::string last_fault_;
+};
 
 }  // namespace
 
@@ -152,64 +230,33 @@ std::vector<Index> even_shares(Index cells) {
 }
 
 Search<LbmDesign> search(const Lbm& work, const Platform& platform, std::string_view source) {
-  const std::vector<Design> pes = pes_of(work);
+  const std::vector<Design> pes = pes_of(work, platform);
   const std::vector<Index3> arrays = arrays_of(work);
-  const std::vector<Supply> all_supplies = supplies(platform);
-  if (const auto count = static_cast<double>(pes.size() * arrays.size() * all_supplies.size());
+  const auto streaming = static_cast<std::size_t>(std::ranges::count(pes, PeKind::streaming, &Design::kind));
+  const std::size_t shapes = ladder(work.channels, platform.dram.channels).size() *
+                             ladder(work.cascades, hardware::kDeepestCascade).size() *
+                             tile_rows_of(work, {.kind = PeKind::streaming}).size();
+  if (const auto count = static_cast<double>(((pes.size() - streaming) * arrays.size() + streaming * shapes) *
+                                             supplies(platform).size());
       count > kMostDesigns) {
     throw InputError(
         fmt::format("{}: the search would try {} designs, and its limit is {}; narrow it with lbm.fold, "
-                    "lbm.pe or lbm.pes",
+                    "lbm.pe, lbm.pes or lbm.channels",
                     source, figure(count), figure(kMostDesigns)));
   }
-  Search<LbmDesign> found;
-  std::string last_fault;
-  for (Design design : pes) {
-    const Arithmetic arithmetic = arithmetic_of(design);
-    for (const Index3& array : arrays) {
-      design.array = array;
-      std::ranges::transform(work.cells, array, design.tile.begin(), std::divides());
-      if (const auto fault = hardware::find_fault(design)) {
-        last_fault = *fault;
-        continue;
-      }
-      for (const Supply& supply : all_supplies)
-        found.add(evaluate(work, platform, supply, design, arithmetic));
+  Searcher searcher(work, platform);
+  for (const Design& design : pes) {
+    if (design.streams()) {
+      searcher.try_channels(design);
+    } else {
+      searcher.try_arrays(design, arrays);
     }
   }
-  if (found.tried() == 0) throw InputError(fmt::format("{}: no design can be built: {}", source, last_fault));
-  found.finish(
-      source,
-      "Use a larger platform, fewer cells or a lower precision, or leave pe, pes and fold to the search.");
-  return found;
+  return std::move(searcher).finish(source);
 }
 
-Circuit circuit_of(const LbmDesign& design) {
-  return circuit_of(design.hardware, arithmetic_of(design.hardware), design.cycles);
-}
-
-std::vector<Scaling> weak_scaling(const Lbm& work, const LbmDesign& design) {
-  const Design& hardware = design.hardware;
-  const double ns_a_cycle = 1e3 / design.supply.clock_mhz;
-  const double step_ns = design.cycles.total() * ns_a_cycle;
-  // Halos travel during the pass that streams.
-  const double window_ns =
-      ns_a_cycle * hardware.tile_cells() * (hardware.kind == PeKind::one_pass ? hardware.fold : 1);
-  std::vector<Scaling> rows;
-  for (const Index chips : work.link->chips) {
-    const Index3 array = nearest_cube(chips);
-    double bytes = 0;
-    double wait_ns = 0;
-    for (int axis = 0; axis < 3; ++axis) {
-      if (array[axis] == 1) continue;
-      bytes += work.cell_count() / work.cells[axis] * halo_bits(hardware) / 8;
-      wait_ns += work.link->latency_ns;  // Edges and corners go by one hop for each axis.
-    }
-    wait_ns += std::max(0.0, bytes / work.link->bandwidth_gbs - window_ns);
-    const double efficiency = step_ns / (step_ns + wait_ns);
-    rows.push_back({array, bytes / window_ns, chips * design.mlups * efficiency, efficiency});
-  }
-  return rows;
+Circuit circuit_of(const Lbm& work, const LbmDesign& design) {
+  return circuit_of(work, design.hardware, arithmetic_of(design.hardware), design.cycles);
 }
 
 }  // namespace eddyline::explore

@@ -7,7 +7,7 @@
 #include "accelerator/explore/search.hpp"
 #include "accelerator/rtl/design.hpp"
 
-// The model of the accelerator in hardware/lbm, whose whole grid stays on the chip.
+// The search over the lattice Boltzmann accelerator's designs.
 
 namespace eddyline::explore {
 
@@ -20,23 +20,33 @@ struct Link {
 struct Lbm {
   Index3 cells{};  ///< On one chip.
   std::vector<Precision> precisions{};
-  std::vector<hardware::PeKind> kinds{hardware::PeKind::two_pass, hardware::PeKind::one_pass};
+  std::vector<hardware::PeKind> kinds{hardware::PeKind::two_pass, hardware::PeKind::one_pass,
+                                      hardware::PeKind::streaming};
   std::optional<Index3> pes{};
   std::vector<int> folds{};  ///< Every one, if it is empty.
   Index drain_every = 1000;  ///< Steps between copies of density and velocity to the DRAM.
   std::optional<Link> link{};
+
+  // Of streaming PEs. An empty list is searched.
+  std::vector<Index> channels{};
+  std::vector<int> cascades{};
+  std::vector<Index> tile_rows{};
+  bool has_smagorinsky = false;
+  bool has_body_force = false;
+  double wall_share = 0;  ///< Of the busiest channel's cells, those that touch a body.
 
   [[nodiscard]] double cell_count() const { return 1.0 * cells[0] * cells[1] * cells[2]; }
 };
 
 /// Those of a step, by cause.
 struct StepCycles {
-  double passes = 0;  ///< Over the cells.
-  double fill = 0;    ///< Waiting for pipelines and halos.
-  double drain = 0;   ///< Waiting for the drain's stream, on average.
-  double dram = 0;    ///< And further for the DRAM.
+  double passes = 0;   ///< Over the cells.
+  double overlap = 0;  ///< Over cells that a streaming PE takes twice: in halos, and at walls that lag.
+  double fill = 0;     ///< Waiting for pipelines and halos.
+  double drain = 0;    ///< Waiting for the drain's stream, on average.
+  double dram = 0;     ///< And further for the DRAM.
 
-  [[nodiscard]] double total() const { return passes + fill + drain + dram; }
+  [[nodiscard]] double total() const { return passes + overlap + fill + drain + dram; }
 };
 
 struct LbmDesign {
@@ -45,6 +55,7 @@ struct LbmDesign {
   StepCycles cycles{};
   double bound_mlups = 0;  ///< With the passes alone.
   double mlups = 0;
+  int latency = 0;  ///< Of a PE's arithmetic.
   RooflinePoint roofline{};
   Footprint footprint{};
 
@@ -60,18 +71,6 @@ std::vector<Index> even_shares(Index cells);
 /// Throws InputError, naming `source`, if nothing fits.
 Search<LbmDesign> search(const Lbm& work, const Platform& platform, std::string_view source);
 
-Circuit circuit_of(const LbmDesign& design);
-
-/// Several chips, each with the whole of `Lbm::cells`, in a periodic array that is as near a cube as can be.
-struct Scaling {
-  Index3 array{};
-  double link_gbs = 0;  ///< That a chip must send for the transfer to hide under its pass.
-  double mlups = 0;
-  double efficiency = 0;
-
-  [[nodiscard]] Index chips() const { return array[0] * array[1] * array[2]; }
-};
-
-std::vector<Scaling> weak_scaling(const Lbm& work, const LbmDesign& design);
+Circuit circuit_of(const Lbm& work, const LbmDesign& design);
 
 }  // namespace eddyline::explore

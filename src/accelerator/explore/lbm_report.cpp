@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "accelerator/explore/charts.hpp"
+#include "accelerator/explore/cycles.hpp"
 #include "accelerator/explore/report.hpp"
 #include "flow/scheme.hpp"
 #include "perf/roofline/machine.hpp"
@@ -53,11 +54,13 @@ Json::Object to_json(const Platform& platform, const LbmDesign& design) {
                     {"pes", Json::array(design.hardware.array)},
                     {"tile", Json::array(design.hardware.tile)},
                     {"fold", design.hardware.fold},
+                    {"cascade", design.hardware.cascade},
                     {"mlups", design.mlups},
                     {"bound_mlups", design.bound_mlups},
                     {"mlups_per_watt", design.mlups_per_watt()},
                     {"cycles_per_step", cycles.total()},
                     {"cycles_parts", Json::Object{{"passes", cycles.passes},
+                                                  {"overlap", cycles.overlap},
                                                   {"fill", cycles.fill},
                                                   {"drain", cycles.drain},
                                                   {"dram", cycles.dram}}}};
@@ -66,8 +69,13 @@ Json::Object to_json(const Platform& platform, const LbmDesign& design) {
 }
 
 std::string describe(const Platform& platform, const LbmDesign& design) {
-  return fmt::format("{}: {} tiles of {} cells, at {} MHz{}", design.name(), extents(design.hardware.array),
-                     extents(design.hardware.tile), figure(design.supply.clock_mhz),
+  const hardware::Design& hardware = design.hardware;
+  const std::string shape =
+      hardware.streams()
+          ? fmt::format("{} channel{} with a cascade of {}, and tiles of {} rows", hardware.channels(),
+                        hardware.channels() > 1 ? "s" : "", hardware.cascade, hardware.tile[1])
+          : fmt::format("{} tiles of {} cells", extents(hardware.array), extents(hardware.tile));
+  return fmt::format("{}: {}, at {} MHz{}", design.name(), shape, figure(design.supply.clock_mhz),
                      platform.asic() != nullptr ? fmt::format(" and {:g} V", design.supply.volts) : "");
 }
 
@@ -82,16 +90,21 @@ Findings findings_of(const Lbm& work, const Platform& platform, const Search<Lbm
       {{"Best", describe(platform, best)},
        {"Speed", fmt::format("{} MLUPS and {} MLUPS/W; {} MLUPS is the bound of its passes alone",
                              figure(best.mlups), figure(best.mlups_per_watt()), figure(best.bound_mlups))},
-       {"Cycles a step", fmt::format("{}: passes {}, pipeline fill and halos {}, waiting for the drain {}",
-                                     figure(cycles.total()), figure(cycles.passes), figure(cycles.fill),
-                                     figure(cycles.drain + cycles.dram))}},
-      {{"", "PE", "Precision", "PEs", "Tile", "Fold", "MLUPS", "MLUPS/W"}}};
+       {"Cycles a step",
+        fmt::format(
+            "{}: passes {}, {}pipeline fill {}, waiting for the {} {}", figure(cycles.total()),
+            figure(cycles.passes),
+            best.hardware.streams() ? fmt::format("cells taken twice {}, ", figure(cycles.overlap)) : "",
+            figure(cycles.fill), best.hardware.streams() ? "DRAM" : "drain",
+            figure(cycles.drain + cycles.dram))}},
+      {{"", "PE", "Precision", "PEs", "Cascade", "Tile", "Fold", "MLUPS", "MLUPS/W"}}};
   std::ranges::copy(size_headings(platform), std::back_inserter(findings.table[0]));
   for (const LbmDesign& design : found.front()) {
     const hardware::Design& hardware = design.hardware;
     findings.front.emplace_back(to_json(platform, design));
     findings.table.push_back({std::to_string(findings.front.size()), std::string(pe_name(design)),
                               std::string(name_of(hardware.precision)), extents(hardware.array),
+                              hardware.streams() ? std::to_string(hardware.cascade) : "-",
                               extents(hardware.tile), std::to_string(hardware.fold), figure(design.mlups),
                               figure(design.mlups_per_watt())});
     std::ranges::copy(size_cells(platform, design.supply, design.footprint),
@@ -134,21 +147,22 @@ void add_gpus(Report& report, const LbmDesign& best) {
   report.charts.push_back(chart);
 }
 
-void add_scaling(Report& report, const Lbm& work, const LbmDesign& best) {
+void add_scaling(Report& report, const Lbm& work, const Platform& platform, const LbmDesign& best) {
   Json::Array json;
-  TextTable rows{{"Chips", "Array", "GB/s wanted", "MLUPS", "Efficiency"}};
+  TextTable rows{{"Chips", "Array", "GB/s wanted", "MLUPS", "Efficiency", "RTL for this cut"}};
   Series ideal{"With no cost for the link", {}, {}, Mark::dashes, true};
   Series linked{fmt::format("Over {} GB/s", figure(work.link->bandwidth_gbs)), {}, {}, Mark::line_and_dots};
-  std::vector<Scaling> scaling = weak_scaling(work, best);
+  std::vector<Scaling> scaling = weak_scaling(work, platform, best);
   std::ranges::sort(scaling, {}, &Scaling::chips);
   for (const Scaling& row : scaling) {
     json.emplace_back(Json::Object{{"chips", row.chips()},
                                    {"array", Json::array(row.array)},
                                    {"link_gbs", row.link_gbs},
                                    {"mlups", row.mlups},
-                                   {"efficiency", row.efficiency}});
+                                   {"efficiency", row.efficiency},
+                                   {"has_rtl", row.has_rtl}});
     rows.push_back({figure(row.chips()), extents(row.array), figure(row.link_gbs), figure(row.mlups),
-                    percent(row.efficiency)});
+                    percent(row.efficiency), row.has_rtl ? "yes" : "no"});
     for (const auto& [series, mlups] : {std::pair{&ideal, row.chips() * best.mlups}, {&linked, row.mlups}}) {
       series->x.push_back(row.chips());
       series->y.push_back(mlups);
@@ -172,7 +186,7 @@ Report explore(const Study& study, const Lbm& work) {
     return fmt::format("Legal designs, {}", pe_name(design));
   });
   add_gpus(report, best);
-  if (work.link) add_scaling(report, work, best);
+  if (work.link) add_scaling(report, work, study.platform, best);
   return report;
 }
 
@@ -181,8 +195,9 @@ Choice choose(const Study& study, const Lbm& work, Index place_on_front) {
   const LbmDesign& design = front[checked_place(place_on_front, front.size())];
   return {describe(study.platform, design),
           to_json(study.platform, design),
-          {hardware::rtl_sources(design.hardware), std::string(hardware::kTopModule)},
-          circuit_of(design)};
+          {hardware::rtl_sources(design.hardware), std::string(hardware::kTopModule),
+           design.hardware.operators()},
+          circuit_of(work, design)};
 }
 
 }  // namespace eddyline::explore

@@ -71,7 +71,7 @@ Floor lay_out(const Circuit& circuit, int node_nm) {
   Parts area{.logic = circuit.logic.cell_um2 * kAreaFrom180To45 * scale};
   double memory_wires = 0;
   for (const Rams& rams : circuit.rams) {
-    area.sram += 1.0 * rams.count * (rams.depth + kPeripheryRows) * rams.width * kSramUm2ABit * scale;
+    area.sram += rams.count * (rams.depth + kPeripheryRows) * rams.width * kSramUm2ABit * scale;
     if (is_in_ring(rams)) memory_wires += 2.0 * rams.count * rams.width;
   }
   const double side = std::sqrt(area.total());
@@ -91,7 +91,7 @@ Parts power_of(const Circuit& circuit, int node_nm, const Supply& supply, double
   double bit_mm = circuit.halo_bits * floor.halo_bus_mm;
   for (const Rams& rams : circuit.rams) {
     sram_pj += rams.accesses * kSramPj * rams.width / 64 * std::sqrt(rams.depth / 4096.0);
-    leak_watts += 1.0 * rams.count * rams.depth * rams.width * kSramLeakWattsABit * scale;
+    leak_watts += rams.count * rams.depth * rams.width * kSramLeakWattsABit * scale;
     if (is_in_ring(rams)) bit_mm += rams.accesses * rams.width * floor.memory_bus_mm;
   }
   const double watts_a_pj = 1e-6 * supply.clock_mhz * circuit.blocks;
@@ -191,8 +191,8 @@ std::string Footprint::shortages() const {
   return text;
 }
 
-std::array<Budget, 5> budgets_of(const Fpga& fpga, const Resources& resources) {
-  std::array<Budget, 5> budgets;
+std::array<Budget, 6> budgets_of(const Fpga& fpga, const Resources& resources) {
+  std::array<Budget, 6> budgets;
   std::ranges::transform(kFpgaResources, budgets.begin(), [&](const FpgaResource& kind) {
     const double ceiling = kind.member == &Resources::lut ? fpga.routing_ceiling : 1;
     return Budget{kind.name, resources.*kind.member, std::floor(ceiling * fpga.capacity.*kind.member)};
@@ -214,8 +214,10 @@ Footprint assess(const Platform& platform, const Supply& supply, const Circuit& 
   footprint.watts = idle + footprint.power.total();
   footprint.watts_range = {idle + power_at(kEnergyFactorRange[0]).total(),
                            idle + power_at(kEnergyFactorRange[1]).total()};
+  const Budget dram{"GB of DRAM", circuit.dram_gb, platform.dram.gb};
   if (fpga != nullptr) {
     map_to_fpga(*fpga, circuit, footprint);
+    footprint.budgets.back() = dram;
     return footprint;
   }
   const Asic& asic = *platform.asic();
@@ -223,7 +225,7 @@ Footprint assess(const Platform& platform, const Supply& supply, const Circuit& 
   footprint.resources = circuit.blocks * circuit.logic;
   footprint.area_mm2 = {circuit.blocks * logic, circuit.blocks * sram, circuit.blocks * wires};
   footprint.size = footprint.area_mm2.total();
-  footprint.budgets = {{{"mm2", footprint.size, asic.area_mm2}, {"W", footprint.watts, asic.watts}}};
+  footprint.budgets = {{{"mm2", footprint.size, asic.area_mm2}, {"W", footprint.watts, asic.watts}, dram}};
   return footprint;
 }
 

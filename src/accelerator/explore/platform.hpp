@@ -2,6 +2,7 @@
 
 #include <array>
 #include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -46,13 +47,26 @@ inline constexpr std::array<FpgaResource, 5> kFpgaResources{{{"lut", "LUT", &Res
                                                              {"bram", "BRAM", &Resources::bram},
                                                              {"uram", "URAM", &Resources::uram}}};
 
+/// The DRAM beside a chip.
+struct DramSystem {
+  double bandwidth_gbs = 0;
+  Index channels = 1;  ///< Which share that equally, and are used independently.
+  double gb = kUnlimited;
+  double latency_ns = 200;
+};
+
 struct FpgaPart {
   std::string_view name;
   Resources capacity;
+  std::optional<DramSystem> dram{};  ///< Of a card.
 };
 
-inline constexpr std::array<FpgaPart, 2> kFpgaParts{
-    {{"VU9P", {1'182'240, 2'364'480, 6'840, 2'160, 960}}, {"VX485T", {303'600, 607'200, 2'800, 1'030, 0}}}};
+inline constexpr std::array<FpgaPart, 5> kFpgaParts{
+    {{"VU9P", {1'182'240, 2'364'480, 6'840, 2'160, 960}},
+     {"VX485T", {303'600, 607'200, 2'800, 1'030, 0}},
+     {"U55C", {1'303'680, 2'607'360, 9'024, 2'016, 960}, {{460, 32, 16}}},
+     {"U250", {1'728'000, 3'456'000, 12'288, 2'688, 1'280}, {{77, 4, 64}}},
+     {"V80", {2'600'000, 5'200'000, 10'848, 3'754, 1'923}, {{820, 64, 32}}}}};
 
 struct Fpga {
   std::string part{kFpgaParts[0].name};
@@ -78,7 +92,7 @@ inline constexpr std::array kEnergyFactorRange{1.0, 19.0};
 struct Platform {
   std::variant<Fpga, Asic> chip;
   double clock_mhz = 0;
-  double bandwidth_gbs = 0;     ///< To the DRAM.
+  DramSystem dram{};
   double energy_factor = 14.5;  ///< The middle of the other published energies, 10 to 19 times Horowitz's.
 
   [[nodiscard]] const Fpga* fpga() const { return std::get_if<Fpga>(&chip); }
@@ -95,7 +109,7 @@ std::vector<Supply> supplies(const Platform& platform);
 
 /// Memories of one shape, each with a read port and a write port.
 struct Rams {
-  Index count = 0;
+  double count = 0;  ///< A block has its part of those that all share.
   Index depth = 0;
   Index width = 0;
   double accesses = 0;  ///< Reads and writes a cycle, on average, of all together.
@@ -110,6 +124,7 @@ struct Circuit {
   double glue_pj = 0;      ///< Likewise, of all other logic.
   double halo_wires = 0;   ///< To neighbouring blocks.
   double halo_bits = 0;    ///< That they carry a cycle, on average.
+  double dram_gb = 0;      ///< Of all blocks.
 };
 
 /// Memories no deeper than this are made of LUTs.
@@ -140,7 +155,7 @@ struct Footprint {
   double watts = 0;
   std::array<double, 2> watts_range{};  ///< Over kEnergyFactorRange.
   double size = 0;                      ///< What the Pareto front trades for speed: LUTs, or mm2.
-  std::array<Budget, 5> budgets{};
+  std::array<Budget, 6> budgets{};
 
   /// The largest share of a budget that it needs.
   [[nodiscard]] double fullness() const;
@@ -151,7 +166,7 @@ struct Footprint {
 
 Footprint assess(const Platform& platform, const Supply& supply, const Circuit& circuit);
 
-std::array<Budget, 5> budgets_of(const Fpga& fpga, const Resources& resources);
+std::array<Budget, 6> budgets_of(const Fpga& fpga, const Resources& resources);
 
 /// With separators, and three digits at least.
 std::string figure(double value);

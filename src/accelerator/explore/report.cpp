@@ -27,7 +27,7 @@ TextTable describe(const Platform& platform, const RooflinePoint& roofline, cons
   TextTable rows{{"Roofline", fmt::format("{} GFLOPS at {} FLOP/byte, bound by {}; needs {} GB/s of {}",
                                           figure(roofline.gflops), figure(roofline.flops_a_byte),
                                           roofline.is_bound_by_memory() ? "the DRAM" : "the chip",
-                                          figure(roofline.gbs), figure(platform.bandwidth_gbs))}};
+                                          figure(roofline.gbs), figure(platform.dram.bandwidth_gbs))}};
   const Fpga* fpga = platform.fpga();
   if (fpga != nullptr) {
     std::vector<std::string> used;

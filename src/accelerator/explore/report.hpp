@@ -33,6 +33,11 @@ Choice choose(const Study& study, Index place_on_front);
 /// It fills in the job's RTL and its mapping of memories.
 Report synthesize(const Study& study, const Choice& choice, SynthesisJob job);
 
+enum class Routed : std::uint8_t { operators, design };
+
+/// Places and routes a choice, or each of its operators alone, on an ECP5.
+Report route(const Choice& choice, Routed what, SynthesisJob job);
+
 // What the two workloads' reports share.
 
 Report explore(const Study& study, const Lbm& work);

@@ -8,7 +8,6 @@
 #include <set>
 
 #include "accelerator/explore/tool_output.hpp"
-#include "accelerator/rtl/process.hpp"
 #include "eddyline/error.hpp"
 #include "io/file.hpp"
 #include "io/results_folder.hpp"
@@ -47,13 +46,6 @@ std::string driving_cell(const fs::path& liberty) {
                   liberty.string()));
 }
 
-std::string reading(const Rtl& rtl) {
-  std::string script = "# Run in this folder: yosys synthesize.ys\n";
-  for (const auto& file : rtl.files)
-    script += fmt::format("read_verilog -sv -noautowire -defer {}\n", file.name);
-  return script + fmt::format("hierarchy -check -top {}\n", rtl.top);
-}
-
 std::string xilinx_script(const SynthesisJob& job) {
   // LUTs of more than six inputs make the count larger, and erratic.
   const std::string synth =
@@ -63,7 +55,9 @@ std::string xilinx_script(const SynthesisJob& job) {
                        least_depth);
   };
   // Only the multipliers get DSPs, and not the products of an address and a constant stride.
-  const std::string coarse = synth + ":map_dsp\nalumacc * *fp_mul* %d\n" + synth + "map_dsp:map_memory\n";
+  const std::string coarse =
+      synth + ":map_dsp\nalumacc * *fp_mul* %d *dsp_product* %d *fixed_mul* %d *stream_forces* %d\n" + synth +
+      "map_dsp:map_memory\n";
   return reading(job.rtl) + coarse + style("distributed", 1) + style("block", kDeepestLutRam + 1) +
          (job.uram_depth != kNoUram ? style("ultra", job.uram_depth) : "") + synth +
          "map_memory:\ntee -o cells.txt stat\n";
@@ -82,28 +76,6 @@ tee -o areas.txt stat -liberty cells.lib
 write_verilog -noattr -noexpr -simple-lhs netlist.v
 )",
                                     rtl.top);
-}
-
-std::string tool(std::string_view program, std::string_view package) {
-  if (const auto path = hardware::find_program(program)) return path->string();
-  throw MachineError(
-      fmt::format("synthesis needs {0}, which is not on the PATH. Install it, as with `apt install {1}`, or "
-                  "add --export-only to write the RTL alone.",
-                  program, package));
-}
-
-/// Gives the log's lines. OpenSTA tells of failure only in those.
-std::vector<std::string> run_tool(const std::vector<std::string>& arguments, const fs::path& folder,
-                                  const std::string& log) {
-  const int status = hardware::run_program(arguments, folder, folder / log);
-  std::vector<std::string> lines = lines_of(folder / log);
-  const auto error = std::ranges::find_if(lines, [](const std::string& line) {
-    return line.find("ERROR:") != std::string::npos || line.starts_with("Error");
-  });
-  if (status == 0 && error == lines.end()) return lines;
-  throw MachineError(fmt::format("{} failed ({}). See {}.", arguments[0],
-                                 error != lines.end() ? *error : fmt::format("status {}", status),
-                                 (folder / log).string()));
 }
 
 void add_up(const SynthesisJob& job, const Netlist& netlist, Synthesis& result) {
@@ -174,44 +146,58 @@ report_checks -digits 3
     throw MachineError(fmt::format("OpenSTA timed no path. See {}.", (job.folder / "sta.log").string()));
 }
 
-}  // namespace
-
-Synthesis synthesize(const SynthesisJob& job) {
-  std::vector<hardware::SourceFile> files = job.rtl.files;
-  files.push_back({"synthesize.ys", job.liberty ? liberty_script(job.rtl) : xilinx_script(job)});
-  if (job.liberty) files.push_back({"abc.constr", "set_driving_cell " + driving_cell(*job.liberty) + "\n"});
-  const fs::path liberty = job.liberty ? fs::canonical(*job.liberty) : "";
-  const std::string yosys = job.export_only ? "" : tool("yosys", "yosys");
-  const std::string sta = job.export_only || !job.liberty ? "" : tool("sta", "opensta");
-
-  std::set<std::string> names = job.liberty ? kLibertyOutputs : kXilinxOutputs;
-  if (job.liberty) names.insert("cells.lib");
-  for (const auto& file : files) names.insert(file.name);
-  using enum ResultsFolder::Earlier;
-  ResultsFolder folder(job.folder,
-                       {"synthesize", [&](const std::string& name) { return names.contains(name); },
-                        job.overwrite ? remove : renew, job.input});
-  for (const std::string& name : names) folder.claim(name);
-  Synthesis result;
-  for (const auto& [name, text] : files) {
-    write_file(job.folder / name, text);
-    result.files.push_back(name);
-  }
-  // A link keeps the user's path out of the scripts, and the library where its licence wants it.
-  if (job.liberty) fs::create_symlink(liberty, job.folder / "cells.lib");
-  if (job.export_only) return result;
-
+void run_tools(const SynthesisJob& job, const std::string& yosys, const std::string& sta, Synthesis& result) {
   for (const std::string& line : run_tool({yosys, "-s", "synthesize.ys"}, job.folder, "yosys.log")) {
     if (const auto words = words_of(line.substr(0, 40)); words.size() > 1 && words[0] == "Yosys")
       result.yosys = words[1];
   }
   const Netlist netlist = read_statistics(job.folder / "cells.txt");
   add_up(job, netlist, result);
-  if (!job.liberty) return result;
+  if (!job.liberty) return;
   const Netlist before = read_statistics(job.folder / "memories.txt");
   for (const auto& [name, instances] : instances_below(before, job.rtl.top))
     result.memory_bits += instances * before.at(name).memory_bits;
   time_paths(job, netlist, sta, result);
+}
+
+}  // namespace
+
+std::string reading(const Rtl& rtl) {
+  std::string script = "# Run with yosys in this folder.\n";
+  for (const auto& file : rtl.files)
+    script += fmt::format("read_verilog -sv -noautowire -defer {}\n", file.name);
+  return script + fmt::format("hierarchy -check -top {}\n", rtl.top);
+}
+
+void write_job(const SynthesisJob& job, const std::vector<hardware::SourceFile>& files,
+               std::set<std::string> outputs, const std::function<void()>& run) {
+  for (const auto& file : files) outputs.insert(file.name);
+  using enum ResultsFolder::Earlier;
+  ResultsFolder folder(job.folder,
+                       {"synthesize", [&](const std::string& name) { return outputs.contains(name); },
+                        job.overwrite ? remove : renew, job.input});
+  for (const std::string& name : outputs) folder.claim(name);
+  for (const auto& [name, text] : files) write_file(job.folder / name, text);
+  run();
+}
+
+Synthesis synthesize(const SynthesisJob& job) {
+  std::vector<hardware::SourceFile> files = job.rtl.files;
+  files.push_back({"synthesize.ys", job.liberty ? liberty_script(job.rtl) : xilinx_script(job)});
+  if (job.liberty) files.push_back({"abc.constr", "set_driving_cell " + driving_cell(*job.liberty) + "\n"});
+  const fs::path liberty = job.liberty ? fs::canonical(*job.liberty) : "";
+  const std::string yosys = job.export_only ? "" : find_tool({"yosys"}, "apt install yosys");
+  const std::string sta = job.export_only || !job.liberty ? "" : find_tool({"sta"}, "apt install opensta");
+
+  std::set<std::string> names = job.liberty ? kLibertyOutputs : kXilinxOutputs;
+  if (job.liberty) names.insert("cells.lib");
+  Synthesis result;
+  for (const auto& file : files) result.files.push_back(file.name);
+  write_job(job, files, names, [&] {
+    // A link keeps the user's path out of the scripts, and the library where its licence wants it.
+    if (job.liberty) fs::create_symlink(liberty, job.folder / "cells.lib");
+    if (!job.export_only) run_tools(job, yosys, sta, result);
+  });
   return result;
 }
 

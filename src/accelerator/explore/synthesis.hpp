@@ -1,7 +1,9 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,6 +17,7 @@ namespace eddyline::explore {
 struct Rtl {
   std::vector<hardware::SourceFile> files;
   std::string top;
+  hardware::OperatorSet operators = hardware::OperatorSet::fp32;
 };
 
 struct SynthesisJob {
@@ -48,6 +51,13 @@ struct Synthesis {
 };
 
 inline constexpr double kMostTimedCells = 1e6;
+
+/// The start of a Yosys script.
+std::string reading(const Rtl& rtl);
+
+/// Writes files to the job's folder, and holds that while `run` has tools write their outputs there.
+void write_job(const SynthesisJob& job, const std::vector<hardware::SourceFile>& files,
+               std::set<std::string> outputs, const std::function<void()>& run);
 
 /// Throws MachineError if a tool is missing or fails, and InputError for a bad library or folder.
 Synthesis synthesize(const SynthesisJob& job);

@@ -1,10 +1,13 @@
 #include "accelerator/explore/tool_output.hpp"
 
+#include <fmt/format.h>
+
 #include <charconv>
 #include <fstream>
 #include <iterator>
 #include <sstream>
 
+#include "accelerator/rtl/process.hpp"
 #include "eddyline/error.hpp"
 
 namespace eddyline::explore {
@@ -69,6 +72,29 @@ std::map<std::string, double> instances_below(const Netlist& netlist, const std:
   if (instances.empty())
     throw MachineError("cannot read the statistics of this Yosys; versions 0.23 and 0.69 are known to work.");
   return instances;
+}
+
+std::string find_tool(const std::vector<std::string_view>& programs, std::string_view command) {
+  for (const std::string_view program : programs) {
+    if (const auto path = hardware::find_program(program)) return path->string();
+  }
+  throw MachineError(
+      fmt::format("synthesis needs {}, which is not on the PATH. Install it, as with `{}`, or add "
+                  "--export-only to write the RTL alone.",
+                  programs.front(), command));
+}
+
+std::vector<std::string> run_tool(const std::vector<std::string>& arguments,
+                                  const std::filesystem::path& folder, const std::string& log) {
+  const int status = hardware::run_program(arguments, folder, folder / log);
+  std::vector<std::string> lines = lines_of(folder / log);
+  const auto error = std::ranges::find_if(lines, [](const std::string& line) {
+    return line.find("ERROR:") != std::string::npos || line.starts_with("Error");
+  });
+  if (status == 0 && error == lines.end()) return lines;
+  throw MachineError(fmt::format("{} failed ({}). See {}.", arguments[0],
+                                 error != lines.end() ? *error : fmt::format("status {}", status),
+                                 (folder / log).string()));
 }
 
 std::string plain_name(const std::string& name) {

@@ -8,9 +8,17 @@
 
 #include "accelerator/explore/platform.hpp"
 
-// Reads what the synthesis tools print.
+// Runs the synthesis tools, and reads what they print.
 
 namespace eddyline::explore {
+
+/// The path of the first of these programs that there is. Else a MachineError names the command to install
+/// it.
+std::string find_tool(const std::vector<std::string_view>& programs, std::string_view command);
+
+/// Gives the log's lines, and throws MachineError if they tell of failure, as OpenSTA does only there.
+std::vector<std::string> run_tool(const std::vector<std::string>& arguments,
+                                  const std::filesystem::path& folder, const std::string& log);
 
 std::vector<std::string> lines_of(const std::filesystem::path& path);
 std::vector<std::string> words_of(const std::string& line);

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "accelerator/rtl/arithmetic.hpp"
 #include "accelerator/rtl/bus.hpp"
 #include "accelerator/rtl/measure.hpp"
 
@@ -26,16 +27,14 @@ class CellFlags {
   std::bitset<kFlagBits> bits_;
 };
 
-/// A design that holds the same grids and more, so that one model serves many.
-Design with_room(Design design);
-
-/// The driver of a simulated accelerator. Arrays of cells are in the order of the whole grid.
+/// The driver of simulated chips that hold their grid. Arrays of cells are in the order of the whole grid.
 class Accelerator {
  public:
-  /// Its grid is the design's array times `tile`, which may be smaller than the design's.
-  Accelerator(const Design& design, const Index3& tile);
+  /// A chip's grid is the design's array times `tile`, which may be smaller than the design's. The chips lie
+  /// along x.
+  Accelerator(const Design& design, const Index3& tile, const Board& board = {});
 
-  void set_fluid(double viscosity, const Vec3& acceleration);
+  void set_fluid(const FluidSettings& fluid);
   /// What is added to a population that bounces back, where it left along a link that chooses this gain.
   void set_gain(int link, int gain, double value);
 
@@ -57,18 +56,18 @@ class Accelerator {
   Bus& bus() { return bus_; }
 
  private:
-  void write(std::uint32_t address, std::uint32_t value);
-  void set(int setting, double value);
+  void set(int setting, std::uint64_t word);
   void wait_for_zero(Register address);
   void finish();
+  /// Of a chip.
   [[nodiscard]] Index cells() const { return design_.pes() * Box{{}, tile_}.size(); }
-  [[nodiscard]] Index grid_index_of(Index streamed, Index steps) const;
+  [[nodiscard]] Index grid_index_of(Index chip, Index streamed, Index steps) const;
   std::vector<double> take_packet(int words, Index steps);
 
   Design design_;
   Index3 tile_;
   Bus bus_;
-  std::map<int, double> settings_;
+  std::map<int, std::uint64_t> settings_;
   Index steps_ = 0;  ///< Since the grid was loaded.
   Index drain_every_ = 0;
   Index next_drained_ = 0;

@@ -14,14 +14,9 @@ namespace eddyline::hardware {
 namespace {
 
 std::string_view name_of(Op op) {
-  return op == Op::add ? "add" : op == Op::mul ? "mul" : op == Op::scale ? "scale" : "recip";
-}
-
-int& count_of(Operators& counts, Op op) {
-  return op == Op::add     ? counts.add
-         : op == Op::mul   ? counts.mul
-         : op == Op::scale ? counts.scale
-                           : counts.recip;
+  constexpr std::array kNames{"add",      "mul",     "scale", "recip", "sqrt", "to_float",
+                              "to_fixed", "product", "sum",   "shift", "gate"};
+  return kNames.at(static_cast<int>(op) - static_cast<int>(Op::add));
 }
 
 /// An operator, and the net that it starts in each phase that it is used.
@@ -31,41 +26,70 @@ struct Unit {
   std::map<int, int> nodes{};
 };
 
+/// Within a module, every fixed-point wire has the inner width.
 class Printer {
  public:
   Printer(const Netlist& netlist, int fold)
       : netlist_(netlist),
         plan_(make_schedule(netlist, fold)),
-        width_(netlist.is_fp64 ? 64 : 32),
+        width_(width_of(netlist.operators)),
+        inner_(inner_bits(width_)),
         phase_bits_(static_cast<int>(std::bit_width(static_cast<unsigned>(fold - 1)))),
-        unit_of_(netlist.nets.size()),
+        wire_of_(netlist.nets.size()),
         taps_(netlist.nets.size()) {}
 
-  Circuit print(std::string_view module, std::string_view purpose) && {
-    cost_.module = module;
+  Circuit print(const Arithmetic& arithmetic) && {
+    cost_.module = arithmetic.module;
     cost_.latency = plan_.latency;
-    cost_.coefficients = static_cast<int>(netlist_.coefficients.size());
-    for (const Op op : {Op::add, Op::mul, Op::scale, Op::recip}) bind(op);
+    // A module that takes settings has a register even if this design leaves it none to read.
+    if (arithmetic.first_setting)
+      cost_.coefficients = std::max(1, static_cast<int>(netlist_.coefficients.size()));
+    name_inputs();
+    for (int op = static_cast<int>(Op::add); op <= static_cast<int>(Op::gate); ++op)
+      bind(static_cast<Op>(op));
     for (const Unit& unit : units_) print_unit(unit);
-    body_ += '\n';
-    for (int place = 0; const Signal& output : netlist_.outputs)
-      body_ += fmt::format("  assign {} = {};\n", slice("words_o", place++), source(output, plan_.latency));
-    body_ += '\n';
+    print_outputs();
     for (int node = 0; node < std::ssize(netlist_.nets); ++node) print_delays(node);
-    return {cost_, head(purpose) + wires_ + '\n' + body_ + "\nendmodule\n"};
+    return {cost_, head(arithmetic.purpose) + wires_ + '\n' + body_ + "\nendmodule\n"};
   }
 
  private:
   [[nodiscard]] const Net& net(int node) const { return netlist_.nets[node]; }
+  [[nodiscard]] int wire_bits(int node) const {
+    return net(node).op == Op::flag ? 1 : net(node).is_fixed ? inner_ : width_;
+  }
+  [[nodiscard]] int input_bits() const { return netlist_.takes_fixed ? stored_bits(width_) : width_; }
+
+  /// Fixed point leaves as it is stored, unless its guard bits are in use.
+  [[nodiscard]] int output_bits() const {
+    if (!net(netlist_.outputs.front().node).is_fixed) return width_;
+    const bool is_stored = std::ranges::all_of(
+        netlist_.outputs, [&](const Signal& output) { return net(output.node).zeros >= kGuardBits; });
+    return is_stored ? stored_bits(width_) : inner_;
+  }
+
+  void name_inputs() {
+    for (int node = 0; node < std::ssize(netlist_.nets); ++node) {
+      const auto place = static_cast<int>(net(node).value);
+      if (net(node).op == Op::flag) wire_of_[node] = fmt::format("flags_i[{}]", place);
+      if (net(node).op != Op::word) continue;
+      wire_of_[node] = fmt::format("word{}", place);
+      declare(wire_of_[node], wire_bits(node));
+      const std::string word = fmt::format("words_i[{}+:{}]", place * input_bits(), input_bits());
+      body_ += fmt::format("  assign {} = {};\n", wire_of_[node],
+                           net(node).is_fixed ? fmt::format("{{{}, {}'b0}}", word, kGuardBits) : word);
+    }
+  }
 
   void bind(Op op) {
     std::vector<int> nodes;
     for (int node = 0; node < std::ssize(netlist_.nets); ++node) {
       if (netlist_.is_operation(node) && net(node).op == op) nodes.push_back(node);
     }
+    if (nodes.empty()) return;
     const int count = operators_for(op, static_cast<int>(nodes.size()), plan_.fold);
-    count_of(cost_.operations, op) = static_cast<int>(nodes.size());
-    count_of(cost_.instances, op) = count;
+    cost_.operations[op] = static_cast<int>(nodes.size());
+    cost_.instances[op] = count;
     const std::size_t first = units_.size();
     for (int n = 0; n < count; ++n) units_.push_back({op, fmt::format("{}{}", name_of(op), n)});
     for (const int node : nodes) {
@@ -75,28 +99,25 @@ class Printer {
           units_.begin() + first, units_.end(), {},
           [&](const Unit& each) { return std::pair(each.nodes.contains(phase), each.nodes.size()); });
       unit->nodes[phase] = node;
-      unit_of_[node] = unit->name;
+      wire_of_[node] = unit->name;
     }
   }
 
-  [[nodiscard]] std::string slice(std::string_view port, int place) const {
-    return fmt::format("{}[{}+:{}]", port, place * width_, width_);
-  }
-
-  [[nodiscard]] std::string literal(double value) const {
-    if (netlist_.is_fp64) return fmt::format("64'h{:016x}", std::bit_cast<std::uint64_t>(value));
-    return fmt::format("32'h{:08x}", std::bit_cast<std::uint32_t>(static_cast<float>(value)));
-  }
+  static std::string literal(std::uint64_t word, int bits) { return fmt::format("{}'h{:x}", bits, word); }
 
   [[nodiscard]] std::string tap_name(int node, int tap) const {
-    if (tap > 0) return fmt::format("v{}_{}", node, tap);
-    return net(node).op == Op::word ? slice("words_i", static_cast<int>(net(node).value)) : unit_of_[node];
+    return tap > 0 ? fmt::format("v{}_{}", node, tap) : wire_of_[node];
   }
 
-  /// Where a signal is in a cycle. This notes the taps that the delay lines need.
+  /// Where a signal is in a cycle. This notes the taps that the delay lines need. The sign of a fixed-point
+  /// signal is left to its user.
   std::string source(Signal signal, int cycle) {
     const Net& from = net(signal.node);
-    if (from.op == Op::constant) return literal(signal.negated ? -from.value : from.value);
+    if (from.op == Op::constant && !from.is_fixed)
+      return literal(float_word(signal.negated ? -from.value : from.value, width_), width_);
+    if (from.op == Op::constant)
+      return from.value == 0 ? literal(0, inner_)
+                             : literal(factor_word(from.value, width_), factor_bits(width_));
     std::string name;
     if (from.varies) {
       const int tap = plan_.registers_passed(signal.node, cycle);
@@ -105,9 +126,11 @@ class Printer {
     } else {
       const auto place =
           std::ranges::find(netlist_.coefficients, signal.node) - netlist_.coefficients.begin();
-      name = slice("coefficients_i", static_cast<int>(place));
+      name =
+          fmt::format("coefficients_i[{}+:{}]", place * width_, from.is_fixed ? factor_bits(width_) : width_);
     }
-    return signal.negated ? fmt::format("{} ^ {}", name, literal(-0.0)) : name;
+    if (!signal.negated || from.is_fixed) return name;
+    return fmt::format("{} ^ {}", name, literal(float_word(-0.0, width_), width_));
   }
 
   /// What feeds one input of a unit, through a multiplexer if that differs between phases.
@@ -115,14 +138,12 @@ class Printer {
     std::map<std::string, std::vector<int>> phases;
     for (const auto& [phase, node] : unit.nodes)
       phases[source(net(node).operands[port], plan_.start[node])].push_back(phase);
-    if (phases.size() == 1) {
-      if (net(net(unit.nodes.begin()->second).operands[port].node).op == Op::constant)
-        ++cost_.constant_operands;
-      return phases.begin()->first;
-    }
-    ++cost_.multiplexers[static_cast<int>(phases.size())];
+    if (phases.size() == 1) return phases.begin()->first;
+    const int operand = net(unit.nodes.begin()->second).operands[port].node;
+    const int bits = unit.op == Op::product && port == 1 ? factor_bits(width_) : wire_bits(operand);
+    cost_.multiplexer_bits[static_cast<int>(phases.size())] += bits;
     std::string name = fmt::format("{}_{}", unit.name, "ab"[port]);
-    declare(name);
+    declare(name, bits);
     body_ += "  always_comb begin\n    unique case (phase)\n";
     for (std::size_t left = phases.size(); const auto& [from, when] : phases) {
       const std::string label = --left == 0 ? "default" : fmt::format("{}", fmt::join(when, ", "));
@@ -132,33 +153,86 @@ class Printer {
     return name;
   }
 
+  /// The part of a wire that can differ from zero. The rest is tied off.
+  std::string declare_driven(const std::string& name, int node) {
+    declare(name, wire_bits(node));
+    if (net(node).zeros == 0) return name;
+    body_ += fmt::format("  assign {}[{}:0] = '0;\n", name, net(node).zeros - 1);
+    return fmt::format("{}[{}:{}]", name, inner_ - 1, net(node).zeros);
+  }
+
   void print_unit(const Unit& unit) {
-    const Net& first = net(unit.nodes.begin()->second);
-    std::string inputs;
-    for (int port = 0; port < std::ssize(first.operands); ++port)
-      inputs += fmt::format(".{}_i({}), ", "ab"[port], feed(unit, port));
-    const std::string power = unit.op == Op::scale ? fmt::format(", .Power({})", first.value) : "";
-    declare(unit.name);
-    body_ += fmt::format("  fp_{0} #(.Width({1}){2}) u_{3} (.clk_i, {4}.result_o({3}));\n", name_of(unit.op),
-                         width_, power, unit.name, inputs);
+    const int node = unit.nodes.begin()->second;
+    const Net& first = net(node);
+    std::vector<std::string> inputs;
+    for (int port = 0; port < std::ssize(first.operands); ++port) inputs.push_back(feed(unit, port));
+    if (unit.op >= Op::sum) {
+      print_exact(unit.name, node, inputs);
+      return;
+    }
+    const std::string result = declare_driven(unit.name, node);
+    body_ += fmt::format("  {} u_{} (.clk_i, .a_i({}), {}.result_o({}));\n",
+                         operator_module(first, netlist_.operators), unit.name, inputs[0],
+                         inputs.size() > 1 ? fmt::format(".b_i({}), ", inputs[1]) : "", result);
+  }
+
+  void print_exact(const std::string& name, int node, const std::vector<std::string>& inputs) {
+    const Net& made = net(node);
+    if (made.op == Op::shift) {
+      declare(name, inner_);
+      body_ += fmt::format("  assign {} = $signed({}) {} {};\n", name, inputs[0],
+                           made.value > 0 ? "<<<" : ">>>", std::abs(made.value));
+      return;
+    }
+    const bool is_sum = made.op == Op::sum;
+    const int bits = netlist_.bits_of(node);
+    (is_sum ? cost_.sum_bits : cost_.gate_bits) += bits;
+    const std::string result = declare_driven(name, node);
+    body_ +=
+        fmt::format("  fixed_{} #(.Width({}){}) u_{} (.clk_i, .a_i({}), .b_i({}), .result_o({}));\n",
+                    name_of(made.op), bits, made.operands[1].negated ? ", .Subtracts(1)" : "", name,
+                    upper_bits(inputs[0], node), is_sum ? upper_bits(inputs[1], node) : inputs[1], result);
+  }
+
+  /// Those of a wire in which a net can differ from zero.
+  [[nodiscard]] std::string upper_bits(const std::string& wire, int node) const {
+    return net(node).zeros == 0 ? wire
+                                : fmt::format("{}'({} >> {})", netlist_.bits_of(node), wire, net(node).zeros);
+  }
+
+  void print_outputs() {
+    const int bits = output_bits();
+    body_ += '\n';
+    for (int place = 0; const Signal& output : netlist_.outputs) {
+      const std::string from = source(output, plan_.latency);
+      const bool is_cut = wire_bits(output.node) > bits;
+      body_ += fmt::format("  assign words_o[{}+:{}] = {};\n", bits * place++, bits,
+                           is_cut ? fmt::format("{}'({} >> {})", bits, from, kGuardBits) : from);
+    }
+    body_ += '\n';
   }
 
   void print_delays(int node) {
     const std::string enable =
         plan_.fold == 1 ? "1'b1"
                         : fmt::format("phase == {}'d{}", phase_bits_, plan_.ready[node] % plan_.fold);
+    const int bits = netlist_.bits_of(node);
     for (int from = 0; const int tap : taps_[node]) {
-      ++cost_.delay_lines[tap - from];
-      declare(tap_name(node, tap));
+      const int depth = tap - std::exchange(from, tap);
+      cost_.delay_bits[depth] += bits;
+      const std::string before = tap_name(node, tap - depth);
+      const std::string after = declare_driven(tap_name(node, tap), node);
+      const bool is_kept = netlist_.operators == OperatorSet::fpga32 && depth <= kDeepestRegisterLine;
       body_ += fmt::format(
-          "  delay_line #(.Width({0}), .Depth({1})) u_{2} (.clk_i, .enable_i({3}), .data_i({4}), "
-          ".data_o({2}));\n",
-          width_, tap - from, tap_name(node, tap), enable, tap_name(node, from));
-      from = tap;
+          "  {} #(.Width({}), .Depth({})) u_{} (.clk_i, .enable_i({}), .data_i({}), .data_o({}));\n",
+          is_kept ? "register_line" : "delay_line", bits, depth, tap_name(node, tap), enable,
+          upper_bits(before, node), after);
     }
   }
 
-  void declare(std::string_view name) { wires_ += fmt::format("  logic [{}:0] {};\n", width_ - 1, name); }
+  void declare(std::string_view name, int bits) {
+    wires_ += fmt::format("  logic [{}:0] {};\n", bits - 1, name);
+  }
 
   [[nodiscard]] std::string head(std::string_view purpose) const {
     std::string text = fmt::format(
@@ -168,23 +242,34 @@ class Printer {
         "// gives its results {} cycles later.\n"
         "module {} (\n  input  logic clk_i,\n  input  logic valid_i,\n",
         purpose, plan_.fold, plan_.latency, cost_.module);
-    if (cost_.coefficients > 0)
-      text += fmt::format("  input  logic [{}:0] coefficients_i,\n", cost_.coefficients * width_ - 1);
-    text += fmt::format("  input  logic [{}:0] words_i,\n  output logic [{}:0] words_o\n);\n\n",
-                        netlist_.words * width_ - 1, netlist_.outputs.size() * width_ - 1);
-    if (plan_.fold == 1) return text + "  logic unused_valid;\n  assign unused_valid = valid_i;\n\n";
-    return text + fmt::format(
-                      "  logic [{0}:0] phase, phase_q;\n  assign phase = valid_i ? '0 : phase_q;\n"
-                      "  always_ff @(posedge clk_i) phase_q <= phase == {1}'d{2} ? '0 : phase + 1'b1;\n\n",
-                      phase_bits_ - 1, phase_bits_, plan_.fold - 1);
+    std::string inputs = "valid_i, words_i";
+    for (const auto& [port, bits] :
+         {std::pair{"coefficients_i", cost_.coefficients * width_}, {"flags_i", netlist_.flags}}) {
+      if (bits == 0) continue;
+      text += fmt::format("  input  logic [{}:0] {},\n", bits - 1, port);
+      inputs += fmt::format(", {}", port);
+    }
+    text += fmt::format(
+        "  input  logic [{}:0] words_i,\n  output logic [{}:0] words_o\n);\n\n"
+        "  logic unused_inputs;  // Some bits may be.\n  assign unused_inputs = ^{{{}{}}};\n\n",
+        netlist_.words * input_bits() - 1, netlist_.outputs.size() * output_bits() - 1, inputs,
+        plan_.fold == 1 ? "" : ", phase");
+    if (plan_.fold == 1) return text;
+    text.insert(
+        text.find("  logic unused_inputs"),
+        fmt::format("  logic [{0}:0] phase, phase_q;\n  assign phase = valid_i ? '0 : phase_q;\n"
+                    "  always_ff @(posedge clk_i) phase_q <= phase == {1}'d{2} ? '0 : phase + 1'b1;\n\n",
+                    phase_bits_ - 1, phase_bits_, plan_.fold - 1));
+    return text;
   }
 
   const Netlist& netlist_;
   Schedule plan_;
   int width_;
+  int inner_;
   int phase_bits_;
   std::vector<Unit> units_;
-  std::vector<std::string> unit_of_;  ///< For each net.
+  std::vector<std::string> wire_of_;  ///< For each net.
   std::vector<std::set<int>> taps_;
   DatapathCost cost_;
   std::string wires_;
@@ -193,8 +278,27 @@ class Printer {
 
 }  // namespace
 
-Circuit make_circuit(std::string_view module, std::string_view purpose, const Netlist& netlist, int fold) {
-  return Printer(netlist, fold).print(module, purpose);
+std::string operator_module(const Net& net, OperatorSet set) {
+  const bool is_on_fpga = set == OperatorSet::fpga32;
+  const int width = width_of(set);
+  if (is_on_fpga && (net.op == Op::add || net.op == Op::mul || net.op == Op::recip))
+    return fmt::format("fpga_{}", name_of(net.op));
+  switch (net.op) {
+    case Op::scale:
+      return fmt::format("fp_scale #(.Width({}), .Power({}))", width, net.value);
+    case Op::to_fixed:
+      return fmt::format("fixed_from_fp #(.Width({}), .InDsp({}))", width, is_on_fpga ? 1 : 0);
+    case Op::to_float:
+      return fmt::format("fixed_to_fp #(.Width({}))", width);
+    case Op::product:
+      return fmt::format("fixed_mul #(.Width({}))", width);
+    default:
+      return fmt::format("fp_{} #(.Width({}))", name_of(net.op), width);
+  }
+}
+
+Circuit make_circuit(const Arithmetic& arithmetic, int fold) {
+  return Printer(arithmetic.netlist, fold).print(arithmetic);
 }
 
 }  // namespace eddyline::hardware

@@ -1,10 +1,9 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
+#include "accelerator/rtl/arithmetic.hpp"
 #include "accelerator/rtl/datapath.hpp"
-#include "accelerator/rtl/netlist.hpp"
 
 namespace eddyline::hardware {
 
@@ -13,7 +12,10 @@ struct Circuit {
   std::string text;
 };
 
+/// The module that does a net's operation, with its parameters. Sums, shifts and gates have none.
+std::string operator_module(const Net& net, OperatorSet set);
+
 /// Schedules a netlist, binds its operations to operators, and prints it as a module of SystemVerilog.
-Circuit make_circuit(std::string_view module, std::string_view purpose, const Netlist& netlist, int fold);
+Circuit make_circuit(const Arithmetic& arithmetic, int fold);
 
 }  // namespace eddyline::hardware

@@ -41,7 +41,7 @@ class Scheduler {
 
  private:
   [[nodiscard]] const Net& net(int node) const { return netlist_.nets[node]; }
-  [[nodiscard]] int latency(int node) const { return latency_of(net(node).op, netlist_.is_fp64); }
+  [[nodiscard]] int latency(int node) const { return latency_of(net(node).op, netlist_.operators); }
   int& free_at(int node, int cycle) { return free_[net(node).op][cycle % plan_.fold]; }
 
   void move(int node, int cycle) {
@@ -81,7 +81,7 @@ class Scheduler {
     if (!net(node).varies) return 0;
     int last_use = is_output_[node] ? plan_.latency : 0;
     for (const int user : users_[node]) last_use = std::max(last_use, plan_.start[user]);
-    return plan_.registers_passed(node, last_use);
+    return plan_.registers_passed(node, last_use) * netlist_.bits_of(node);
   }
 
   /// Moves an operation to where it and its operands need the fewest registers.

@@ -6,10 +6,33 @@
 
 namespace eddyline::hardware {
 
-/// The cycles that an operator of hardware/fp takes.
-constexpr int latency_of(Op op, bool is_fp64) {
-  if (op == Op::recip) return is_fp64 ? 29 : 14;
-  return op == Op::add ? 4 : op == Op::mul ? 3 : op == Op::scale ? 1 : 0;
+/// The cycles that an operator takes.
+constexpr int latency_of(Op op, OperatorSet set) {
+  const auto by_set = [&](int fp32, int fp64, int fpga32) {
+    return std::array{fp32, fp64, fpga32}[static_cast<int>(set)];
+  };
+  switch (op) {
+    case Op::add:
+      return by_set(4, 4, 11);
+    case Op::mul:
+      return by_set(3, 3, 5);
+    case Op::recip:
+      return by_set(14, 29, 27);
+    case Op::sqrt:
+      return by_set(27, 56, 27);
+    case Op::to_fixed:
+      return by_set(2, 2, 3);
+    case Op::to_float:
+      return 5;
+    case Op::product:
+      return 3;
+    case Op::scale:
+    case Op::sum:
+    case Op::gate:
+      return 1;
+    default:
+      return 0;
+  }
 }
 
 /// When each operation happens, for cells that come every `fold` cycles. Words are valid in cycle 0 alone,
@@ -26,10 +49,12 @@ struct Schedule {
   }
 };
 
-/// How many operators of a kind that many operations share. Scaling is cheaper than a multiplexer, so it is
-/// never shared.
+/// Whether folding shares the operators of a kind. The others are no larger than the multiplexers would be.
+constexpr bool is_shared(Op op) { return op != Op::scale && op < Op::sum; }
+
+/// How many operators of a kind that many operations need.
 constexpr int operators_for(Op op, int operations, int fold) {
-  return op == Op::scale ? operations : (operations + fold - 1) / fold;
+  return is_shared(op) ? (operations + fold - 1) / fold : operations;
 }
 
 /// A modulo schedule on the fewest operators, with its slack spent on saving registers.

@@ -18,7 +18,12 @@ struct SourceFile {
 SourceFile built_in_source(std::string_view path);
 
 inline constexpr std::string_view kTopModule = "lbm_top";
-inline constexpr std::string_view kPeModule = "lbm_pe";
+
+/// Gives a package's parameter another value, if it has a plain number of that name.
+void set_parameter(SourceFile& package, std::string_view name, Index value);
+
+/// The operators and the other general modules, packages first.
+std::vector<SourceFile> operator_sources();
 
 /// All of a design's RTL, packages first. Its top module needs no parameters. Throws InputError for a design
 /// with a fault.

@@ -1,13 +1,16 @@
 #include "accelerator/solver/solver.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
-#include "accelerator/solver/walls.hpp"
+#include "accelerator/rtl/datapath.hpp"
 #include "eddyline/summary.hpp"
 #include "grid/slabs.hpp"
 #include "physics/bgk.hpp"
 #include "physics/motion.hpp"
+#include "physics/wall_rules.hpp"
 #include "stages/host_solver.hpp"
 #include "state/sums.hpp"
 
@@ -26,41 +29,44 @@ Array<double, N> array_of(std::span<const double> numbers) {
   return array;
 }
 
-Design with_tiles_of(const Grid& grid, Design design) {
-  for (int axis = 0; axis < 3; ++axis) design.tile[axis] = grid.cells[axis] / design.array[axis];
-  return design;
-}
+/// A cell's links, all cut half way, as physics::reflect() reads them.
+struct HalfWayLinks {
+  bool lags;
+
+  [[nodiscard]] bool any_interpolated() const { return lags; }
+  [[nodiscard]] static bool is_interpolated(int /*link*/) { return true; }
+  [[nodiscard]] static double interpolation(int /*link*/) { return physics::kLeastInterpolation; }
+  [[nodiscard]] static double where_cut(int /*link*/, double value) { return value; }
+};
 
 /// The hardware takes the steps, and gives density and velocity. The host keeps a copy of the state, in which
-/// it starts cells and finds the loads on bodies.
+/// it starts cells and finds the loads that the hardware does not.
 class RtlSolver final : public HostSolver {
  public:
-  RtlSolver(const Flow& flow, const Geometry& geometry, const Design& design, double clock_mhz)
+  RtlSolver(const Flow& flow, const Geometry& geometry, const Rig& rig)
       : HostSolver(flow),
         grid_(flow.grid),
         geometry_(geometry),
-        design_(with_tiles_of(grid_, design)),
-        clock_mhz_(clock_mhz),
-        fluid_{physics::make_relaxation<double>(flow.viscosity, 0),
+        machine_((rig.design.streams() ? make_streaming_machine : make_array_machine)(flow, geometry, rig)),
+        design_(machine_->design()),
+        chips_(rig.board.chips),
+        clock_mhz_(rig.clock_mhz),
+        fluid_{physics::make_relaxation<double>(flow.viscosity, flow.scheme.smagorinsky),
                {flow.acceleration[0], flow.acceleration[1], flow.acceleration[2]},
-               physics::ViscosityLaw::constant},
-        walls_(flow, geometry),
-        accelerator_(design, design_.tile),
-        state_(grid_.size() * design.state_words()) {
-    accelerator_.set_fluid(flow.viscosity, flow.acceleration);
+               flow.scheme.viscosity_law()},
+        state_(grid_.size() * design_.state_words()) {
     change(grid_.box(), [&](Index, std::span<double> numbers) { start({}, numbers); });
   }
 
   void advance(Index steps) override {
     if (steps == 0) return;
     upload();
-    for (const Index end = step_ + steps; step_ < end; ++step_) {
-      walls_.set_gains(accelerator_, step_);
-      accelerator_.run(1);
-    }
+    machine_->advance(step_, steps);
+    step_ += steps;
     steps_taken_ += steps;
     state_is_stale_ = true;
     fields_.clear();
+    loads_.reset();
   }
 
   void write(const Box& box, std::span<const CellState> cells) override {
@@ -91,19 +97,21 @@ class RtlSolver final : public HostSolver {
     return tally.totals(tally.fastest, false);
   }
 
-  /// What leaves along a cut link comes back, so it gives twice its momentum.
   std::vector<Load> loads() override {
+    if (loads_) return *loads_;
+    upload();
     std::vector<LoadSum> sums(geometry_.bodies.size());
-    Array<double, kDirections> leaving{};
-    for (Index last = -1; const CutLink& link : walls_.body_links()) {
-      if (std::exchange(last, link.cell) != link.cell) leaving = collided(state_at(link.cell));
+    machine_->add_loads(sums);
+    Array<double, kDirections> exchanged{};
+    for (Index last = -1; const HostLink& link : machine_->host_links()) {
+      if (std::exchange(last, link.cell) != link.cell)
+        exchanged = out_and_back(state_at(link.cell), link.lags);
       const auto [x, y, z] = direction_vector(link.direction);
-      const double twice = 2 * leaving[link.direction];
+      const double both = exchanged[link.direction];
       const Vec3 at = Grid::center(grid_.cell(link.cell));
-      sums[link.body].add<double>({twice * x, twice * y, twice * z}, {at[0], at[1], at[2]});
+      sums[link.body].add<double>({both * x, both * y, both * z}, {at[0], at[1], at[2]});
     }
-    std::vector<Load> all;
-    all.reserve(sums.size());
+    std::vector<Load>& all = loads_.emplace();
     for (const PlacedBody& body : geometry_.bodies) all.push_back(sums[all.size()].about(body.moment_center));
     return all;
   }
@@ -125,24 +133,30 @@ class RtlSolver final : public HostSolver {
     step_ = step;
   }
 
-  /// Those of the hardware, if its tiles were just large enough.
+  /// Those of the hardware and its DRAM, if they were just large enough.
   [[nodiscard]] Index memory_bytes() const override {
-    Index bits = 0;
-    for (const hardware::Memories& each : memories_of_pe(design_))
-      bits += each.count * each.depth * each.width;
-    return design_.pes() * bits / 8;
+    const auto bytes = [](const std::vector<hardware::Memories>& all) {
+      Index bits = 0;
+      for (const hardware::Memories& each : all) bits += each.count * each.depth * each.width;
+      return bits / 8;
+    };
+    const Index own = bytes(memories_of_pe(design_)) + bytes(bypasses_of(design_, datapath_costs(design_)));
+    return chips_ *
+           (design_.pes() * own + bytes(shared_memories(design_)) + dram_bytes(design_, grid_.cells[1]));
   }
 
   void add_to(Summary& summary) override {
-    const hardware::Counters counters = accelerator_.counters();
+    const hardware::Counters counters = machine_->counters();
+    const double a_second =
+        counters.cycles == 0 ? 0 : 1e6 * clock_mhz_ / static_cast<double>(counters.cycles);
     const double updates = static_cast<double>(steps_taken_) * static_cast<double>(grid_.size());
-    summary.accelerator = AcceleratorResult{
-        describe(design_), counters.cycles, counters.stalls, clock_mhz_,
-        counters.cycles == 0 ? 0 : clock_mhz_ * updates / static_cast<double>(counters.cycles)};
+    summary.accelerator =
+        AcceleratorResult{(chips_ > 1 ? fmt::format("{} chips, each ", chips_) : "") + describe(design_),
+                          counters.cycles, counters.stalls, clock_mhz_, 1e-6 * updates * a_second};
   }
 
  private:
-  [[nodiscard]] bool stores_moments() const { return design_.kind == PeKind::one_pass; }
+  [[nodiscard]] bool stores_moments() const { return design_.kind != PeKind::two_pass; }
 
   /// Calls visit(its place in the box, its place in the grid).
   template <class Visit>
@@ -164,6 +178,7 @@ class RtlSolver final : public HostSolver {
     });
     device_is_stale_ = true;
     fields_.clear();
+    loads_.reset();
   }
 
   void start(const CellState& cell, std::span<double> numbers) const {
@@ -181,29 +196,34 @@ class RtlSolver final : public HostSolver {
     }
   }
 
-  [[nodiscard]] Array<double, kDirections> collided(std::span<const double> numbers) const {
-    if (!stores_moments())
-      return physics::collided<physics::Bgk, D3Q27, physics::Extras::force>(array_of<kDirections>(numbers),
-                                                                            fluid_);
-    auto populations = physics::to_populations<3>(
-        physics::collide<3>(array_of<9>(numbers), fluid_.rate, physics::ViscosityLaw::constant));
-    for (int link = 0; link < kDirections; ++link) populations[link] /= physics::doubling<3>(link);
-    return populations;
+  /// For each link, if it is cut: what leaves along it plus what comes back.
+  [[nodiscard]] Array<double, kDirections> out_and_back(std::span<const double> numbers, bool lags) const {
+    Array<double, kDirections> both{};
+    if (!stores_moments()) {
+      return physics::plus_scaled(both, 2.0,
+                                  physics::collided<physics::Bgk, D3Q27, physics::Extras::force>(
+                                      array_of<kDirections>(numbers), fluid_));
+    }
+    HalfWayLinks links{lags};
+    const auto [sent, returned] = physics::reflect<3>(array_of<9>(numbers), fluid_, links);
+    for (int link = 0; link < kDirections; ++link)
+      both[link] = (sent[link] + returned[opposite(link)]) / physics::doubling<3>(link);
+    return both;
   }
 
   void upload() {
-    if (std::exchange(device_is_stale_, false)) accelerator_.load(state_, walls_.flags());
+    if (std::exchange(device_is_stale_, false)) machine_->load(state_);
   }
 
   std::span<double> state_at(Index padded) {
-    if (std::exchange(state_is_stale_, false)) state_ = accelerator_.dump();
+    if (std::exchange(state_is_stale_, false)) state_ = machine_->dump();
     return std::span(state_).subspan(padded * design_.state_words(), design_.state_words());
   }
 
   CellFlow flow_at(Index padded) {
     if (fields_.empty()) {
       upload();
-      fields_ = accelerator_.observe();
+      fields_ = machine_->observe();
     }
     const double* numbers = &fields_[4 * padded];
     physics::Motion<double> motion{numbers[0], {numbers[1], numbers[2], numbers[3]}};
@@ -215,11 +235,12 @@ class RtlSolver final : public HostSolver {
 
   Grid grid_;
   const Geometry& geometry_;
+  std::unique_ptr<Machine> machine_;
   Design design_;  ///< With the tile that is in use.
+  Index chips_;
   double clock_mhz_;
   physics::Fluid<double> fluid_;
-  Walls walls_;
-  hardware::Accelerator accelerator_;
+  std::optional<std::vector<Load>> loads_;
   std::vector<double> state_;
   std::vector<double> fields_;  ///< Empty if they are stale.
   bool state_is_stale_ = false;
@@ -230,19 +251,19 @@ class RtlSolver final : public HostSolver {
 
 }  // namespace
 
-std::unique_ptr<Solver> make_solver(const Flow& flow, const Geometry& geometry, const Design& design,
-                                    double clock_mhz) {
-  return std::make_unique<RtlSolver>(flow, geometry, design, clock_mhz);
+std::unique_ptr<Solver> make_solver(const Flow& flow, const Geometry& geometry, const Rig& rig) {
+  return std::make_unique<RtlSolver>(flow, geometry, rig);
 }
 
-double bytes_needed(const Design& design) {
-  const auto size = [](const Index3& counts) {
-    return static_cast<double>(counts[0]) * static_cast<double>(counts[1]) * static_cast<double>(counts[2]);
-  };
+double bytes_needed(const Grid& grid, const Rig& rig) {
+  const Design& design = rig.design;
   // The state, its successor while that is decoded, and the beats between them, in a vector that has grown.
-  const double copies = 48.0 * design.state_words() * size(design.tile);
-  const double banks = (design.state_words() + 8.0) * design.width() / 8;
-  return size(design.array) * (copies + banks * size(hardware::with_room(design).tile));
+  const double copies = 48.0 * design.state_words() * grid.volume();
+  const double words = design.streams()
+                           ? 30.0 * static_cast<double>(design.tile[0] * (design.tile[1] + design.halo()))
+                           : (design.state_words() + 8.0) * Grid{3, design.tile}.volume();
+  return copies + static_cast<double>(rig.board.chips) *
+                      (static_cast<double>(design.pes()) * words * design.width() / 8);
 }
 
 }  // namespace eddyline::rtl

@@ -14,10 +14,8 @@ Walls::Walls(const Flow& flow, const Geometry& geometry)
   for_each_boundary_cell(flow, geometry, [&](const Index3& cell, std::span<const BoundaryLink> links) {
     for (const BoundaryLink& link : links) {
       slips_ |= !link.donors.empty();
-      if (link.rule == LinkRule::body) {
-        body_links_.push_back({flow.grid.index(cell), 0.5F, static_cast<std::uint16_t>(link.body),
-                               static_cast<std::uint8_t>(link.direction)});
-      }
+      if (link.rule == LinkRule::body)
+        body_links_.push_back({flow.grid.index(cell), link.direction, link.body, false});
       Gain gain;
       forcing_.add_terms(cell, link, link_weight(Lattice::d3q27, link.direction), gain);
       flags_[flow.grid.index(cell)].cut(link.direction, number_of(link.direction, gain));
@@ -39,8 +37,8 @@ int Walls::number_of(int link, const Gain& gain) {
 }
 
 bool Walls::fits() const {
-  return std::ranges::all_of(gains_,
-                             [](const auto& gains) { return std::ssize(gains) <= CellFlags::kGains; });
+  return !slips_ && std::ranges::all_of(
+                        gains_, [](const auto& gains) { return std::ssize(gains) <= CellFlags::kGains; });
 }
 
 void Walls::set_gains(hardware::Accelerator& accelerator, Index step) const {

@@ -1,14 +1,15 @@
 // Collides a cell, and adds to each link what a sliding wall gives it. Cells must come a multiple of Fold cycles
 // apart. Their flags are asked for as late as can be, which spares a delay line.
 module lbm_collision #(
-  localparam int Width = lbm_pkg::Width
+  localparam int Width = lbm_pkg::Width,
+  localparam int WordW = lbm_pkg::PopulationW
 ) (
   input  logic                                    clk_i,
   input  logic                                    rst_ni,
 
   input  logic                                    setting_write_i,
   input  logic [lbm_pkg::SettingW-1:0]            setting_addr_i,
-  input  logic [Width-1:0]                        setting_data_i,
+  input  logic [lbm_pkg::SettingDataW-1:0]        setting_data_i,
 
   input  logic                                    issue_i,
   input  logic [lbm_pkg::StateWords*Width-1:0]    state_i,  // A cycle after issue_i.
@@ -16,7 +17,7 @@ module lbm_collision #(
   input  logic [lbm_pkg::FlagsW-1:0]              flags_i,  // A cycle after flags_read_o.
 
   output logic                                    valid_o,
-  output logic [lbm_pkg::CollidedWords*Width-1:0] words_o,
+  output logic [lbm_pkg::CollidedWords*WordW-1:0] words_o,
   output logic [lbm_pkg::FlagsW-1:0]              flags_o
 );
 
@@ -31,14 +32,15 @@ module lbm_collision #(
   assign valid_o      = valid_q[Done];
 
   logic [lbm_pkg::CollideCoefficients*Width-1:0] coefficients;
-  logic [lbm_pkg::CollidedWords*Width-1:0]              collided;
-  logic [lbm_pkg::Diagonals*Width-1:0]                  gains;
+  logic [lbm_pkg::CollidedWords*WordW-1:0]       collided;
+  logic [lbm_pkg::Diagonals*WordW-1:0]           gains;
 
   lbm_coefficients #(
     .First(lbm_pkg::FirstCollide),
     .Count(lbm_pkg::CollideCoefficients)
   ) u_coefficients (
-    .clk_i, .setting_write_i, .setting_addr_i, .setting_data_i, .coefficients_o(coefficients)
+    .clk_i, .setting_write_i, .setting_addr_i, .setting_data_i(setting_data_i[Width-1:0]),
+    .coefficients_o(coefficients)
   );
 
   lbm_collide u_collide (
@@ -47,14 +49,14 @@ module lbm_collision #(
 
   // A link along an axis needs none, as a wall slides in its own plane.
   for (genvar n = 0; n < lbm_pkg::Diagonals; n++) begin : gen_gain
-    ram #(.Width(Width), .Depth(4)) u_gains (
+    ram #(.Width(WordW), .Depth(4)) u_gains (
       .clk_i,
       .write_i     (setting_write_i && setting_addr_i[SettingW-1:2] == (SettingW - 2)'(lbm_pkg::FirstGain / 4 + n)),
       .write_addr_i(setting_addr_i[1:0]),
-      .write_data_i(setting_data_i),
+      .write_data_i(setting_data_i[WordW-1:0]),
       .read_i      (valid_q[Collided-1]),
       .read_addr_i (flags_i[lbm_pkg::Links+2*n+:2]),
-      .read_data_o (gains[n*Width+:Width])
+      .read_data_o (gains[n*WordW+:WordW])
     );
   end
 

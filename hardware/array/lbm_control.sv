@@ -26,17 +26,14 @@ module lbm_control (
   output logic [63:0] drain_stalls_o
 );
 
-  // The one-pass PE has no banks to drain from while it runs. It captures in a dry step, and then waits.
-  localparam bit MustWait = lbm_pkg::OnePass;
-
   logic [31:0] since_drain_q;
   logic        wants_look_q, looks_q, captures_q;
   logic        wants_step, is_blocked, taken;
 
   assign wants_step      = steps_o != '0;
   assign step_captures_o = wants_look_q || (drain_every_o != '0 && since_drain_q == drain_every_o);
-  assign step_is_dry_o   = wants_look_q | (MustWait & step_captures_o);
-  assign is_blocked      = (captures_q | streams_busy_i) & (step_captures_o | MustWait);
+  assign step_is_dry_o   = wants_look_q;
+  assign is_blocked      = (captures_q | streams_busy_i) & step_captures_o;
   assign step_valid_o    = (wants_step | wants_look_q) & ~is_blocked;
   assign taken           = step_valid_o & step_ready_i;
   assign running_o       = wants_step | (array_busy_i & ~looks_q);
@@ -56,7 +53,7 @@ module lbm_control (
         drain_every_o <= value_i;
         since_drain_q <= '0;
       end else if (taken && !wants_look_q) begin
-        since_drain_q <= (step_captures_o ? '0 : since_drain_q) + 32'(!step_is_dry_o);
+        since_drain_q <= (step_captures_o ? '0 : since_drain_q) + 1;
       end
       cycles_o       <= cycles_o + 64'(running_o);
       stalls_o       <= stalls_o + 64'(running_o && !working_i);

@@ -29,7 +29,17 @@ module lbm_top (
   output logic                      m_axis_tvalid_o,
   input  logic                      m_axis_tready_i,
   output logic [lbm_pkg::BeatW-1:0] m_axis_tdata_o,
-  output logic                      m_axis_tlast_o
+  output logic                      m_axis_tlast_o,
+
+  // The links to the neighbouring chips, as link_sender.sv describes them. Flits of link 0 travel down x, and those of
+  // link 1 up. A chip without links ignores them.
+  output logic [1:0]                  tx_valid_o,
+  input  logic [1:0]                  tx_ready_i,
+  output logic [2*lbm_pkg::FlitW-1:0] tx_flit_o,
+  input  logic [1:0]                  tx_credit_i,
+  input  logic [1:0]                  rx_valid_i,
+  input  logic [2*lbm_pkg::FlitW-1:0] rx_flit_i,
+  output logic [1:0]                  rx_credit_o
 );
 
   logic                         load, dump, observe, run, set_drain, running, control_busy, streams_busy;
@@ -38,7 +48,7 @@ module lbm_top (
   logic [lbm_pkg::CellW-1:0]    last;
   logic                         setting_write;
   logic [lbm_pkg::SettingW-1:0] setting_addr;
-  logic [lbm_pkg::Width-1:0]    setting_data;
+  logic [lbm_pkg::SettingDataW-1:0] setting_data;
   logic                         step_valid, step_ready, step_captures, step_is_dry, captured, array_busy, working;
   logic                         host_read, host_write, host_fields;
   logic [lbm_pkg::PeW-1:0]      host_pe;
@@ -46,27 +56,33 @@ module lbm_top (
   logic [2:0]                   host_beat;
   logic [lbm_pkg::BeatW-1:0]    beat_in, beat_out;
 
+  logic [11:0] write_addr;
+  logic [31:0] answer;
+  logic        is_allowed, writes, is_readable;
+
+  axil_port u_port (
+    .clk_i, .rst_ni,
+    .s_axil_awvalid_i, .s_axil_awready_o, .s_axil_awaddr_i, .s_axil_wvalid_i, .s_axil_wready_o, .s_axil_wdata_i,
+    .s_axil_wstrb_i, .s_axil_bvalid_o, .s_axil_bready_i, .s_axil_bresp_o, .s_axil_arvalid_i, .s_axil_arready_o,
+    .s_axil_rvalid_o, .s_axil_rready_i, .s_axil_rdata_o, .s_axil_rresp_o,
+    .write_addr_o (write_addr),
+    .value_o      (value),
+    .is_allowed_i (is_allowed),
+    .writes_o     (writes),
+    .answer_i     (answer),
+    .is_readable_i(is_readable)
+  );
+
   lbm_registers u_registers (
     .clk_i,
     .rst_ni,
-    .awvalid_i      (s_axil_awvalid_i),
-    .awready_o      (s_axil_awready_o),
-    .awaddr_i       (s_axil_awaddr_i),
-    .wvalid_i       (s_axil_wvalid_i),
-    .wready_o       (s_axil_wready_o),
-    .wdata_i        (s_axil_wdata_i),
-    .wstrb_i        (s_axil_wstrb_i),
-    .bvalid_o       (s_axil_bvalid_o),
-    .bready_i       (s_axil_bready_i),
-    .bresp_o        (s_axil_bresp_o),
-    .arvalid_i      (s_axil_arvalid_i),
-    .arready_o      (s_axil_arready_o),
-    .araddr_i       (s_axil_araddr_i),
-    .rvalid_o       (s_axil_rvalid_o),
-    .rready_i       (s_axil_rready_i),
-    .rdata_o        (s_axil_rdata_o),
-    .rresp_o        (s_axil_rresp_o),
-    .value_o        (value),
+    .write_addr_i   (write_addr),
+    .value_i        (value),
+    .is_allowed_o   (is_allowed),
+    .writes_i       (writes),
+    .read_addr_i    (s_axil_araddr_i),
+    .answer_o       (answer),
+    .is_readable_o  (is_readable),
     .load_o         (load),
     .dump_o         (dump),
     .observe_o      (observe),
@@ -137,6 +153,7 @@ module lbm_top (
   lbm_array u_array (
     .clk_i,
     .rst_ni,
+    .tx_valid_o, .tx_ready_i, .tx_flit_o, .tx_credit_i, .rx_valid_i, .rx_flit_i, .rx_credit_o,
     .last_i         (last),
     .setting_write_i(setting_write),
     .setting_addr_i (setting_addr),
