@@ -27,8 +27,12 @@ double estimated_cycles(const Design& design, Index drain_every) {
   return search(work, roomy, "test").best().cycles.total();
 }
 
-/// The model is of a long run, so a short run's cycles are taken off a longer one's.
+/// The model is of a long run, so a short run's cycles are taken off a longer one's. A one-pass PE with a
+/// small tile goes in bursts, of which there must be many.
 void expect_cycles_of_rtl(const Design& design, Index drain_every, Index steps) {
+  const Index burst = design.tile_cells() - hardware::streaming_lag(design.tile);
+  if (design.kind == one_pass && burst * design.fold < 2 * total_latency(datapath_costs(design)))
+    steps *= divide_up(60 * burst, steps * design.tile_cells());
   const auto run = [&](Index count) { return hardware::measure_cycles(design, count, drain_every).cycles; };
   const double measured = 1.0 * (run(2 * steps + 1) - run(steps + 1)) / steps;
   const double estimated = estimated_cycles(design, drain_every > 0 ? drain_every : 1'000'000'000);
@@ -142,7 +146,7 @@ Streamed expect_cycles_of_stream(Design design, const Index3& cells, Index rows,
 constexpr Design kTunnelPe{.has_smagorinsky = true, .has_body_force = true};
 
 TEST_F(Cycles, OfAStreamAreBoundByItsPesOrElseByItsMemory) {
-  EXPECT_GT(expect_cycles_of_stream(kTunnelPe, {8, 64, 64}, 64, {.memory = {115, 60}}).busy, 0.9);
+  EXPECT_GT(expect_cycles_of_stream(kTunnelPe, {20, 64, 48}, 64, {.memory = {115, 60}}).busy, 0.9);
   EXPECT_GT(expect_cycles_of_stream(kTunnelPe, {16, 24, 30}, 12, {.memory = {64, 60}}).bandwidth, 0.85);
 }
 

@@ -23,6 +23,8 @@ module operators (input logic clk_i, input logic [63:0] a_i, b_i, c_i, d_i, outp
     logic [S+2:0] inner;
     logic [S-1:0] stored;
     logic [S-1:3] product;
+    logic [63:0] third;
+    if (set == 1) fp_third u_third (clk_i, a, third);
     assign a = set == 1 ? c_i[W-1:0] : a_i[W-1:0];
     assign b = set == 1 ? d_i[W-1:0] : b_i[W-1:0];
     assign inner = (S + 3)'($signed(set == 1 ? c_i : {a_i[31:0], b_i[31:0]}) >>> (61 - S) >>> b[5:0]);
@@ -42,7 +44,7 @@ module operators (input logic clk_i, input logic [63:0] a_i, b_i, c_i, d_i, outp
     fixed_from_fp #(W, set == 2) u_to_fixed (clk_i, a, stored);
     fixed_mul #(W) u_product (clk_i, inner, b[W-1-:fixed_pkg::factor_bits(W)], product);
     for (genvar n = 0; n < 7; n++) assign results_o[640*set+64*n+:64] = 64'(real_results[n]);
-    assign results_o[640*set+448+:192] = {64'b0, 64'($signed(product)), 64'($signed(stored))};
+    assign results_o[640*set+448+:192] = {third, 64'($signed(product)), 64'($signed(stored))};
   end
 endmodule
 )";
@@ -58,8 +60,8 @@ extern "C" void cycle(uint32_t a, uint32_t b, uint64_t c, uint64_t d, uint64_t* 
 }
 )";
 
-constexpr std::array kOperators{Op::add,  Op::mul,      Op::recip,    Op::scale,  Op::scale,
-                                Op::sqrt, Op::to_float, Op::to_fixed, Op::product};
+constexpr std::array kOperators{Op::add,  Op::mul,      Op::recip,    Op::scale,   Op::scale,
+                                Op::sqrt, Op::to_float, Op::to_fixed, Op::product, Op::third};
 
 /// Feeds the operators of one width, and compares what they give with the host's arithmetic.
 template <class Real, class Bits>
@@ -80,7 +82,7 @@ class Checker {
   void check(OperatorSet set, std::span<const std::uint64_t> results) {
     for (std::size_t k = 0; k < kOperators.size(); ++k) {
       const auto place = std::ssize(fed_) - 1 - latency_of(kOperators[k], set);
-      if (place < 0) continue;
+      if (place < 0 || (kOperators[k] == Op::third && set != OperatorSet::fp64)) continue;
       const auto [a, b] = fed_[place];
       const bool is_right = kOperators[k] == Op::product
                                 ? is_nearest_product(static_cast<std::int64_t>(results[k]), a, b)
@@ -133,7 +135,7 @@ class Checker {
     if (k == 5) return std::sqrt(a);
     if (k == 0) return a + b;
     if (k == 2) return 1 / a;
-    const Real factor = k == 1 ? b : k == 3 ? Real{2} : Real{0.125};
+    const Real factor = k == 1 ? b : k == 3 ? Real{2} : k == 4 ? Real{0.125} : Real{1} / 3;
     // The host may round up to the least normal number with fewer digits. The hardware rounds with all of
     // them.
     if (std::abs(a * factor) == Limits::min() && std::abs(4 * a * factor) < 4 * Limits::min())

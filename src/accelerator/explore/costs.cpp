@@ -24,6 +24,7 @@ constexpr std::array kRoot{logic(379, 664, 223'900), logic(1602, 2989, 959'100)}
 constexpr std::array kToFloat{logic(220, 195, 45'500), logic(352, 331, 79'700)};
 constexpr std::array kToFixed{logic(105, 80, 25'600), logic(199, 133, 48'400)};
 constexpr std::array kFixedProduct{logic(45, 141, 362'300, 2), logic(485, 269, 1'095'400, 12)};
+constexpr Resources kThird = logic(489, 292, 142'600);  // In FP64 alone.
 
 /// Horowitz gives FP32's sum and product. The others' energies are taken to go with their areas.
 constexpr Operator like_adder(const Resources& r) { return {r, 0.9 * r.cell_um2 / kAdd[0].cell_um2}; }
@@ -42,7 +43,8 @@ constexpr Operators make_operators(int bits) {
           like_adder(kRoot[n]),
           like_adder(kToFloat[n]),
           like_adder(kToFixed[n]),
-          like_multiplier(kFixedProduct[n])};
+          like_multiplier(kFixedProduct[n]),
+          like_multiplier(kThird)};
 }
 
 /// Their areas and energies are taken to be those of the plain ones.
@@ -82,7 +84,8 @@ const Operator* find_operator(const Operators& all, hardware::Op op) {
                                     {sqrt, &all.root},
                                     {to_float, &all.to_float},
                                     {to_fixed, &all.to_fixed},
-                                    {product, &all.fixed_product}}) {
+                                    {product, &all.fixed_product},
+                                    {third, &all.third}}) {
     if (kind == op) return found;
   }
   return nullptr;

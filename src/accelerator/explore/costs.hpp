@@ -15,7 +15,7 @@ struct Operator {
 
 struct Operators {
   int bits = 0;
-  Operator add, multiply, scale, reciprocal, root, to_float, to_fixed, fixed_product;
+  Operator add, multiply, scale, reciprocal, root, to_float, to_fixed, fixed_product, third;
 };
 
 /// Those that are not built round an FPGA's DSP blocks, which the convolution engine has.

@@ -157,20 +157,27 @@ StepCycles streaming_cycles(const Lbm& work, const Design& design, int latency,
                                           : beats * std::max(design.beat_bytes() / board.link.bytes_a_cycle,
                                                              1 / credit_limit(design, board.link));
 
-  // A tile's first planes give nothing, the next also bring ghosts, and the rest are plain. Queues let one
-  // phase borrow from the next, but never so far that a resource does more than it can over all three.
-  const auto time_of = [&](double planes, double written, double ghosts) {
-    const double rows = pass.written_rows * (written + ghosts);
-    return std::max({planes * pass.read_rows * std::max(in_pes, reading), rows * writing,
-                     (planes * pass.read_rows + rows) * in_dram, ghosts * pass.written_rows * on_link});
+  // A tile's first planes give nothing, the next also bring ghosts, and the rest are plain.
+  const auto in_memory = [&](double planes, double written) {
+    const double rows = written * pass.written_rows;
+    return std::max(rows * writing, (planes * pass.read_rows + rows) * in_dram);
+  };
+  const auto time_of = [&](double planes, double written) {
+    return std::max(planes * pass.read_rows * std::max(in_pes, reading), in_memory(planes, written));
   };
   const double plain = pass.planes - 2 * halo;
-  const double apart = time_of(halo, 0, 0) + time_of(halo, halo, halo) + time_of(plain, plain, 0);
-  const double queued =
-      2.0 * hardware::kPortQueueDepth / beats +
-      design.cascade * static_cast<double>(queue_depth(design, latency)) / (2.0 * work.cells[0]);
-  const double lent = pass.tiles * queued * std::max({writing, in_dram, on_link});
-  const double streaming = std::max(time_of(pass.planes, pass.planes - halo, halo), apart - lent);
+  const double with_ghosts = time_of(halo, 2 * halo);
+
+  // The write queue carries some of the ghosts' delay into the planes that follow, where those have time to
+  // spare. The next tile's first planes always have, unless the DRAM binds there too.
+  const double queued = hardware::kPortQueueDepth / beats * std::max(writing, in_dram);
+  const double spare = (time_of(plain, plain) - in_memory(plain, plain)) / pass.tiles;
+  const double spare_between = (time_of(halo, 0) - in_memory(halo, 0)) / pass.tiles;
+  const double carried = std::min(queued, spare) + (pass.tiles - 1) * std::min(queued, spare + spare_between);
+  const double at_least =
+      halo * std::max(pass.read_rows * std::max(in_pes, reading), pass.written_rows * on_link);
+  const double streaming =
+      time_of(halo, 0) + std::max(with_ghosts - carried, at_least) + time_of(plain, plain);
 
   const double in_all = pass.planes * pass.read_rows * in_pes;
   const double passes = work.cell_count() * design.fold / static_cast<double>(design.channels());

@@ -8,9 +8,10 @@ namespace eddyline::hardware {
 namespace {
 
 constexpr std::size_t kMostOpenBursts = 256;
+constexpr double kBufferedBeats = 32;  // In the memory's controller.
 constexpr std::uint32_t kSlaveError = 2;
 
-/// Bandwidth that is left unused does not build up past one transfer for each user.
+/// Bandwidth that is left unused does not build up past what a buffer holds.
 double refilled(double allowance, const PortSpeed& speed, double most) {
   return std::min(allowance, most) + speed.bytes_a_cycle;
 }
@@ -39,7 +40,7 @@ Dram::Burst Dram::accept(std::uint64_t address, std::uint32_t length, const std:
 }
 
 void Dram::drive(MemoryInputs& in) {
-  allowance_ = refilled(allowance_, speed_, 2.0 * beat_bytes_);
+  allowance_ = refilled(allowance_, speed_, kBufferedBeats * beat_bytes_);
   in.arready = reads_.size() < kMostOpenBursts && !stalls();
   in.awready = writes_.size() < kMostOpenBursts && !stalls();
   in.wready = written_ < writes_.size() && allowance_ >= beat_bytes_ && !stalls();

@@ -14,8 +14,8 @@ namespace eddyline::hardware {
 namespace {
 
 std::string_view name_of(Op op) {
-  constexpr std::array kNames{"add",      "mul",     "scale", "recip", "sqrt", "to_float",
-                              "to_fixed", "product", "sum",   "shift", "gate"};
+  constexpr std::array kNames{"add",      "mul",      "third",   "scale", "recip", "sqrt",
+                              "to_float", "to_fixed", "product", "sum",   "shift", "gate"};
   return kNames.at(static_cast<int>(op) - static_cast<int>(Op::add));
 }
 
@@ -284,6 +284,8 @@ std::string operator_module(const Net& net, OperatorSet set) {
   if (is_on_fpga && (net.op == Op::add || net.op == Op::mul || net.op == Op::recip))
     return fmt::format("fpga_{}", name_of(net.op));
   switch (net.op) {
+    case Op::third:
+      return "fp_third";
     case Op::scale:
       return fmt::format("fp_scale #(.Width({}), .Power({}))", width, net.value);
     case Op::to_fixed:

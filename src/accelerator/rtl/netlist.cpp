@@ -110,7 +110,7 @@ Netlist lower(const std::vector<Stage>& stages, OperatorSet operators) {
   netlist.operators = operators;
   netlist.words = stages.front().graph.parameters.front().size;
   netlist.takes_fixed = stages.front().is_fixed;
-  NetlistBuilder builder;
+  NetlistBuilder builder(operators);
   for (const auto& [graph, is_fixed] : stages) {
     builder.begin_stage(is_fixed, netlist.outputs);
     std::vector<Signal> signals;

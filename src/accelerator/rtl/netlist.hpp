@@ -11,9 +11,9 @@
 
 namespace eddyline::hardware {
 
-/// A `word` and a `flag`, which is one bit, differ from cell to cell, and a `setting` does not. From
-/// `to_fixed` on the results are in fixed point. A `gate` gives its first operand if its flag is set, and
-/// else zero.
+/// A `word` and a `flag`, which is one bit, differ from cell to cell, and a `setting` does not. A `third`
+/// is a product with 1/3 in FP64. From `to_fixed` on the results are in fixed point. A `gate` gives its first
+/// operand if its flag is set, and else zero.
 enum class Op : std::uint8_t {
   word,
   flag,
@@ -21,6 +21,7 @@ enum class Op : std::uint8_t {
   constant,
   add,
   mul,
+  third,
   scale,
   recip,
   sqrt,

@@ -100,6 +100,9 @@ Signal NetlistBuilder::mul(Signal a, Signal b) {
     int power = 0;
     if (net(one).op == Op::constant && std::frexp(net(one).value, &power) == 0.5)
       return flipped_if(one.negated, scale(other, power - 1));
+    if (has_third_ && !is_fixed_ && net(one).op == Op::constant && net(one).value == 1.0 / 3 &&
+        net(other).varies)
+      return flipped_if(one.negated != other.negated, intern({Op::third, {{other.node}}}));
   }
   if (is_fixed_ ? net(b).varies : b.node < a.node) std::swap(a, b);
   require(!is_fixed_ || !net(b).varies, "a product of two cells' numbers in fixed point");

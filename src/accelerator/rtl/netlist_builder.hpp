@@ -13,6 +13,8 @@ inline Signal operator-(Signal a) { return {a.node, !a.negated}; }
 /// Makes each net once, with signs moved out of the operations so that more of them turn out alike.
 class NetlistBuilder {
  public:
+  explicit NetlistBuilder(OperatorSet operators) : has_third_(operators == OperatorSet::fp64) {}
+
   /// Begins a stage that takes these signals. Its operations convert their operands as they need.
   void begin_stage(bool is_fixed, std::span<const Signal> taken);
 
@@ -40,6 +42,7 @@ class NetlistBuilder {
   void keep_as_float(Signal a);
   Signal intern(Net made);
 
+  bool has_third_;
   bool is_fixed_ = false;
   std::set<int> floats_;  ///< The nets that floating-point operations other than sums need.
   std::map<std::tuple<Op, std::vector<Signal>, double, bool>, int> known_;

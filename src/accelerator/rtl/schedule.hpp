@@ -16,6 +16,8 @@ constexpr int latency_of(Op op, OperatorSet set) {
       return by_set(4, 4, 11);
     case Op::mul:
       return by_set(3, 3, 5);
+    case Op::third:
+      return 4;
     case Op::recip:
       return by_set(14, 29, 27);
     case Op::sqrt:
