@@ -11,6 +11,7 @@ from support.program import ROOT, overrides
 EXAMPLES = ROOT / "examples" / "accelerators"
 ALEXNET, VU9P = EXAMPLES / "alexnet-vc707.toml", EXAMPLES / "vu9p.toml"
 PUBLISHED, BEST = EXAMPLES / "asic-64pe.toml", EXAMPLES / "asic-best.toml"
+ALVEO = EXAMPLES / "alveo-u55c.toml"
 ROOMY = ["fpga.part=VU9P", "fpga.routing_ceiling=1"]
 
 
@@ -47,7 +48,7 @@ def test_the_figures_follow_the_inputs_and_not_the_published_ones(explore):
 def test_the_best_asic_keeps_to_its_budgets_and_beats_the_published_one(explore):
     found = explore(BEST)
     assert all(design["area_mm2"] <= 194 and design["watts"] <= 355 for design in found["pareto"])
-    assert found["best"]["mlups"] > 1.5 * 38_400
+    assert round(found["best"]["mlups"]) >= 2 * 38_400
     assert found["best"]["clock_mhz"] <= 1200
 
 
@@ -75,9 +76,42 @@ def test_chips_scale_as_far_as_their_link_lets_them(explore):
         [1, 2, 4, 8, 64]
     )
     slow = explore(PUBLISHED, "link.bandwidth_gbs=1", "link.chips=[12, 8]")["scaling"]
-    assert [row["array"] for row in slow] == [[2, 2, 2], [3, 2, 2]]
-    step_us = 6 * 64**2 * 9 * 65 / 8 / 1e3
+    assert [row["array"] for row in slow] == [[8, 1, 1], [12, 1, 1]]
+    step_us = 2 * 64**2 * 9 * 65 / 8 / 1e3
     assert slow[0]["mlups"] == pytest.approx(8 * 64**3 / step_us, rel=0.01)
+
+
+def test_chips_are_cut_across_their_longest_side_and_eight_published_ones_scale(explore):
+    (eight,) = explore(PUBLISHED, "link.chips=8")["scaling"]
+    assert eight["efficiency"] > 0.9
+    assert eight["has_rtl"]
+    (tall,) = explore(PUBLISHED, "link.chips=8", "lbm.cells=[32, 64, 128]", "link.bandwidth_gbs=10")[
+        "scaling"
+    ]
+    assert (tall["array"], tall["has_rtl"]) == ([1, 1, 8], False)
+
+
+def test_a_u55c_streams_a_tunnel_and_a_card_with_less_bandwidth_takes_a_cascade(explore):
+    best = explore(ALVEO)["best"]
+    assert best["mlups"] >= 2000
+    assert best["resources"]["lut"] <= 0.4 * 1_303_680
+    assert best["mlups"] == pytest.approx(300 * 512 * 256 * 256 / sum(best["cycles_parts"].values()))
+    slower = explore(ALVEO, "fpga.part=U250")["best"]
+    assert slower["cascade"] > best["cascade"]
+    assert slower["bandwidth_gbs"] <= 77
+    assert explore(ALVEO, "fpga.part=V80")["best"]["mlups"] > best["mlups"]
+
+
+def test_a_stream_lies_on_the_slope_of_the_roofline_until_a_cascade_lifts_it(explore):
+    starved = ["fpga.bandwidth_gbs=4", "fpga.dram_channels=1", "lbm.fold=1", "lbm.tile_rows=64"]
+    one, four = (explore(ALVEO, *starved, f"lbm.cascade={depth}")["best"] for depth in (1, 4))
+    assert one["bound_by"] == four["bound_by"] == "memory"
+    assert one["mlups"] == pytest.approx(4e3 / 96, rel=0.03)
+    assert 3.5 < four["mlups"] / one["mlups"] < 4
+
+
+def test_a_grid_too_large_for_the_chip_streams(explore):
+    assert explore(VU9P, "lbm.cells=[128, 128, 128]")["best"]["pe"] == "streaming"
 
 
 def test_gpus_are_marked_as_measured_or_estimated(explore):
@@ -147,7 +181,13 @@ def test_the_table_and_the_picture_keep_a_name_as_text(eddyline, tmp_path, desig
 @pytest.mark.parametrize(
     ("design", "settings", "words"),
     [
-        (VU9P, ["lbm.cells=[128, 128, 128]"], "URAM of 960"),
+        (VU9P, ["lbm.cells=[128, 128, 128]", "lbm.pe=one-pass"], "URAM of 960"),
+        (ALVEO, ["lbm.cells=[1024, 1024, 512]"], "GB of DRAM of 16"),
+        (ALVEO, ["lbm.channels=33"], "more than the DRAM's 32"),
+        (ALVEO, ["lbm.pe=one-pass"], "applies only to streaming PEs"),
+        (ALVEO, ["lbm.pes=[2, 1, 1]"], "does not apply to streaming PEs"),
+        (ALVEO, ["lbm.smagorinsky=false"], "lbm.wall_share: costs cycles only"),
+        (ALVEO, ["lbm.cells=[8, 8, 4]", "lbm.cascade=3"], "a cascade of 3 needs 6"),
         (VU9P, ["fpga.dsp=10"], "DSP of 10"),
         (VU9P, ["fpga.routing_ceiling=0.01"], "LUT of the routing ceiling's 11,822"),
         (PUBLISHED, ["asic.area_mm2=100"], "mm2 of 100"),

@@ -53,6 +53,36 @@ def test_a_sphere_feels_the_same_force_on_eight_pes_after_a_checkpoint(eddyline)
     assert rest["accelerator"]["cycles"] - rest["accelerator"]["stalls"] == 3 * 2 * 27
 
 
+def test_a_tunnel_round_a_mesh_streams_and_has_the_drag_of_the_reference(eddyline, examples):
+    # With a body force, as the C++ tests' PE has one.
+    case = examples / "rtl_tunnel.toml"
+    brief = overrides("domain.cell_size=0.16", "run.ramp_time=0.002", "fluid.acceleration=[100, 0, 0]")
+    brief += overrides("solver.split_hydrostatic=false", "output.checkpoint_every=1")
+
+    def tunnel(steps, out, *arguments):
+        return eddyline(
+            "run", case, "--json", "--out", out, *brief, "--set", f"run.steps={steps}", *arguments
+        ).json
+
+    chosen = eddyline("check", case, "--backend", "rtl", "--json").json["choices"]
+    assert chosen["solver.turbulence"]["value"] == "smagorinsky"
+    for key, value in (("solver.collision", "cumulant"), ("solver.wall_model", "false")):
+        assert chosen[key]["value"] == value
+        assert "the back end lacks" in chosen[key]["reason"]
+
+    whole = tunnel(30, "whole", "--backend", "rtl")
+    plain = overrides("solver.collision=cumulant", "solver.wall_model=false")
+    wanted = tunnel(30, "wanted", "--backend", "reference", *plain)
+    assert whole["accelerator"]["design"] == "1 channel of 1 streaming PE in fp32, tile 20x9, fold 1"
+    assert whole["bodies"]["car"]["cd"] == pytest.approx(wanted["bodies"]["car"]["cd"], rel=1e-5)
+    assert whole["kinetic_energy"] == pytest.approx(wanted["kinetic_energy"], rel=1e-5)
+
+    tunnel(17, "parts", "--backend", "rtl")
+    rest = tunnel(30, "parts", "--backend", "rtl", "--resume", "--tile-rows", "4", "--dram-gbs", "5")
+    assert rest["state_hash"] == whole["state_hash"]
+    assert rest["bodies"]["car"]["force"] == whole["bodies"]["car"]["force"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "named"),
     [
@@ -60,8 +90,14 @@ def test_a_sphere_feels_the_same_force_on_eight_pes_after_a_checkpoint(eddyline)
         (overrides("solver.collision=trt"), 'the collision "trt"'),
         (overrides("solver.lattice=D3Q19"), "D3Q19"),
         (overrides("solver.collision=cumulant", "solver.precision=16bit"), "16-bit"),
-        (overrides("solver.turbulence=smagorinsky"), "Smagorinsky"),
-        (overrides("boundary.y=slip"), "the slip face boundary.y_max"),
+        (overrides("solver.turbulence=smagorinsky"), "Smagorinsky model with BGK"),
+        (overrides("boundary.y=slip"), 'the slip face boundary.y_min with BGK (set solver.collision = "cum'),
+        (["--pes", "1x1x1", *overrides("solver.collision=cumulant", "boundary.y=slip")], "(remove --pes)"),
+        (["--cascade", "2"], "a grid in DRAM with BGK"),
+        (["--cascade", "4", *overrides("solver.collision=cumulant")], "6 planes along z, and a cascade of 4"),
+        (["--chips", "4"], "among 4 PEs; change --pes or --chips"),
+        (["--link-gbs", "12"], "add --chips"),
+        (["--dram-gbs", "fast"], "--dram-gbs must be a number"),
         (overrides('boundary.z={type="wall",velocity=["y",0,0]}'), "varies along the wall boundary.z_min"),
         (["--pes", "4x1x1"], "6 cells along x cannot be shared evenly among 4 PEs"),
         (["--pes", "1x1x3", *overrides("solver.collision=cumulant")], "too thin"),
@@ -77,10 +113,8 @@ def test_what_the_hardware_cannot_run_is_named(eddyline, tmp_path, arguments, na
 
 
 def test_check_names_every_missing_feature_at_once(eddyline, channel):
-    refusal = eddyline("check", channel, "--backend", "rtl", status=2).err
-    assert all(
-        part in refusal for part in ("channel.toml", "2D", "velocity face", "pressure face", "slip face")
-    )
+    refusal = eddyline("check", channel, "--backend", "rtl", "--set", "boundary.x_max=outflow", status=2).err
+    assert all(part in refusal for part in ("channel.toml", "2D", "the outflow face boundary.x_max"))
 
 
 def test_the_options_need_the_back_end_and_a_simulation_is_not_timed(eddyline):

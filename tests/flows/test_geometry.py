@@ -45,6 +45,8 @@ def test_the_voxel_examples_see_their_files(eddyline, examples):
     assert overview["bodies"]["obstacle"]["volume"] == obstacle.count(b"#")
     assert overview["time_step"] == pytest.approx(1)
     assert overview["warnings"] == []
+    channel = eddyline("check", examples / "obstacle_channel.toml", "--json").json
+    assert (channel["cells"], channel["time_step"]) == (overview["cells"], pytest.approx(1))
 
 
 @pytest.mark.parametrize(

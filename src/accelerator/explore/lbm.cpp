@@ -187,7 +187,7 @@ class Searcher {
 
   Search<LbmDesign> finish(std::string_view source) && {
     if (found_.tried() == 0)
-      throw InputError(fmt::format("{}: no design can be built: {}", source, last_fault_));
+      throw InputError(fmt::format("{}: no design can be built: {}", source, first_fault_));
     found_.finish(
         source,
         "Use a larger platform, fewer cells or a lower precision, or leave pe, pes and fold to the search.");
@@ -198,7 +198,7 @@ class Searcher {
   /// Whether it fits at any supply.
   bool add(Design design, const Arithmetic& arithmetic) {
     if (const auto fault = hardware::find_fault(design)) {
-      last_fault_ = *fault;
+      if (first_fault_.empty()) first_fault_ = *fault;
       return false;
     }
     if (design.streams()) design.tile[2] = divide_up(work_.cells[2], design.channels());
@@ -211,7 +211,7 @@ class Searcher {
   const Platform& platform_;
   std::vector<Supply> supplies_;
   Search<LbmDesign> found_;
-  std::string last_fault_;
+  std::string first_fault_;
 };
 
 }  // namespace
