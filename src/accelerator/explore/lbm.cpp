@@ -81,7 +81,10 @@ LbmDesign evaluate(const Lbm& work, const Platform& platform, const Supply& supp
   }
   const double cells = work.cell_count();
   const auto [cycles, bytes] = step_of(work, hardware, board, arithmetic.latency);
-  const double compute_mlups = supply.clock_mhz * cells / (cycles.total() - cycles.dram);
+  // Ghost planes hold a channel up for a while even where its DRAM has bandwidth to spare.
+  const double in_dram = bytes / board.memory.bytes_a_cycle / (hardware.streams() ? hardware.channels() : 1);
+  const double on_chip = cycles.total() - cycles.dram;
+  const double compute_mlups = supply.clock_mhz * cells / (in_dram > on_chip ? on_chip : cycles.total());
   const double mlups = supply.clock_mhz * cells / cycles.total();
   return {.hardware = hardware,
           .supply = supply,
