@@ -2,38 +2,38 @@
 // no handshake. Walls are cut links, so every face of the array is periodic, but that links to other chips take the
 // place of the buses round x.
 module lbm_array (
-  input  logic                         clk_i,
-  input  logic                         rst_ni,
+  input  logic                             clk_i,
+  input  logic                             rst_ni,
 
-  input  logic [lbm_pkg::CellW-1:0]    last_i,           // The last cell of a tile.
-  input  logic                         setting_write_i,
-  input  logic [lbm_pkg::SettingW-1:0] setting_addr_i,
+  input  logic [lbm_pkg::CellW-1:0]        last_i,           // The last cell of a tile.
+  input  logic                             setting_write_i,
+  input  logic [lbm_pkg::SettingW-1:0]     setting_addr_i,
   input  logic [lbm_pkg::SettingDataW-1:0] setting_data_i,
 
-  input  logic                         step_valid_i,
-  output logic                         step_ready_o,
-  input  logic                         step_captures_i,  // It keeps density and velocity as they are before it.
-  input  logic                         step_is_dry_i,    // It leaves the state as it is.
-  output logic                         captured_o,       // A pulse: from now on they can be read.
-  output logic                         busy_o,
-  output logic                         working_o,        // This cycle is spent on a cell, and is no stall.
+  input  logic                             step_valid_i,
+  output logic                             step_ready_o,
+  input  logic                             step_captures_i,  // It keeps density and velocity as they are before it.
+  input  logic                             step_is_dry_i,    // It leaves the state as it is.
+  output logic                             captured_o,       // A pulse: from now on they can be read.
+  output logic                             busy_o,
+  output logic                             working_o,        // This cycle is spent on a cell, and is no stall.
 
-  input  logic                         host_read_i,
-  input  logic                         host_write_i,
-  input  logic                         host_fields_i,    // Reads density and velocity instead of the state.
-  input  logic [lbm_pkg::PeW-1:0]      host_pe_i,
-  input  logic [lbm_pkg::AddrW-1:0]    host_addr_i,
-  input  logic [2:0]                   host_beat_i,
-  input  logic [lbm_pkg::BeatW-1:0]    host_data_i,
-  output logic [lbm_pkg::BeatW-1:0]    host_data_o,      // Three cycles after a read.
+  input  logic                             host_read_i,
+  input  logic                             host_write_i,
+  input  logic                             host_fields_i,    // Reads density and velocity instead of the state.
+  input  logic [lbm_pkg::PeW-1:0]          host_pe_i,
+  input  logic [lbm_pkg::AddrW-1:0]        host_addr_i,
+  input  logic [2:0]                       host_beat_i,
+  input  logic [lbm_pkg::BeatW-1:0]        host_data_i,
+  output logic [lbm_pkg::BeatW-1:0]        host_data_o,      // Three cycles after a read.
 
-  output logic [1:0]                   tx_valid_o,
-  input  logic [1:0]                   tx_ready_i,
-  output logic [2*lbm_pkg::FlitW-1:0]  tx_flit_o,
-  input  logic [1:0]                   tx_credit_i,
-  input  logic [1:0]                   rx_valid_i,
-  input  logic [2*lbm_pkg::FlitW-1:0]  rx_flit_i,
-  output logic [1:0]                   rx_credit_o
+  output logic [1:0]                       tx_valid_o,
+  input  logic [1:0]                       tx_ready_i,
+  output logic [2*lbm_pkg::FlitW-1:0]      tx_flit_o,
+  input  logic [1:0]                       tx_credit_i,
+  input  logic [1:0]                       rx_valid_i,
+  input  logic [2*lbm_pkg::FlitW-1:0]      rx_flit_i,
+  output logic [1:0]                       rx_credit_o
 );
 
   localparam int Pes     = lbm_pkg::Pes;

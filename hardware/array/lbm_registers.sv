@@ -1,33 +1,33 @@
-// The registers of an array of PEs. docs/accelerator.md has the map.
+// The registers of an array of PEs. docs/accelerator-ports.md has the map.
 module lbm_registers (
-  input  logic                         clk_i,
-  input  logic                         rst_ni,
+  input  logic                             clk_i,
+  input  logic                             rst_ni,
 
-  input  logic [11:0]                  write_addr_i,
-  input  logic [31:0]                  value_i,
-  output logic                         is_allowed_o,
-  input  logic                         writes_i,
-  input  logic [11:0]                  read_addr_i,
-  output logic [31:0]                  answer_o,
-  output logic                         is_readable_o,
+  input  logic [11:0]                      write_addr_i,
+  input  logic [31:0]                      value_i,
+  output logic                             is_allowed_o,
+  input  logic                             writes_i,
+  input  logic [11:0]                      read_addr_i,
+  output logic [31:0]                      answer_o,
+  output logic                             is_readable_o,
 
-  output logic                         load_o,
-  output logic                         dump_o,
-  output logic                         observe_o,
-  output logic                         run_o,
-  output logic                         set_drain_o,
-  output logic [lbm_pkg::CellW-1:0]    last_o,
-  output logic                         setting_write_o,
-  output logic [lbm_pkg::SettingW-1:0] setting_addr_o,
+  output logic                             load_o,
+  output logic                             dump_o,
+  output logic                             observe_o,
+  output logic                             run_o,
+  output logic                             set_drain_o,
+  output logic [lbm_pkg::CellW-1:0]        last_o,
+  output logic                             setting_write_o,
+  output logic [lbm_pkg::SettingW-1:0]     setting_addr_o,
   output logic [lbm_pkg::SettingDataW-1:0] setting_data_o,
 
-  input  logic                         busy_i,
-  input  logic                         running_i,
-  input  logic [31:0]                  steps_i,
-  input  logic [31:0]                  drain_every_i,
-  input  logic [63:0]                  cycles_i,
-  input  logic [63:0]                  stalls_i,
-  input  logic [63:0]                  drain_stalls_i
+  input  logic                             busy_i,
+  input  logic                             running_i,
+  input  logic [31:0]                      steps_i,
+  input  logic [31:0]                      drain_every_i,
+  input  logic [63:0]                      cycles_i,
+  input  logic [63:0]                      stalls_i,
+  input  logic [63:0]                      drain_stalls_i
 );
 
   localparam int CoordW = lbm_pkg::CoordW;

@@ -1,35 +1,35 @@
 // The accelerator: an array of PEs behind AXI4-Lite registers and a pair of AXI4-Stream ports. The reset is
 // synchronous, and must last for four cycles.
 module lbm_top (
-  input  logic                      clk_i,
-  input  logic                      rst_ni,
+  input  logic                        clk_i,
+  input  logic                        rst_ni,
 
-  input  logic                      s_axil_awvalid_i,
-  output logic                      s_axil_awready_o,
-  input  logic [11:0]               s_axil_awaddr_i,
-  input  logic                      s_axil_wvalid_i,
-  output logic                      s_axil_wready_o,
-  input  logic [31:0]               s_axil_wdata_i,
-  input  logic [3:0]                s_axil_wstrb_i,
-  output logic                      s_axil_bvalid_o,
-  input  logic                      s_axil_bready_i,
-  output logic [1:0]                s_axil_bresp_o,
-  input  logic                      s_axil_arvalid_i,
-  output logic                      s_axil_arready_o,
-  input  logic [11:0]               s_axil_araddr_i,
-  output logic                      s_axil_rvalid_o,
-  input  logic                      s_axil_rready_i,
-  output logic [31:0]               s_axil_rdata_o,
-  output logic [1:0]                s_axil_rresp_o,
+  input  logic                        s_axil_awvalid_i,
+  output logic                        s_axil_awready_o,
+  input  logic [11:0]                 s_axil_awaddr_i,
+  input  logic                        s_axil_wvalid_i,
+  output logic                        s_axil_wready_o,
+  input  logic [31:0]                 s_axil_wdata_i,
+  input  logic [3:0]                  s_axil_wstrb_i,
+  output logic                        s_axil_bvalid_o,
+  input  logic                        s_axil_bready_i,
+  output logic [1:0]                  s_axil_bresp_o,
+  input  logic                        s_axil_arvalid_i,
+  output logic                        s_axil_arready_o,
+  input  logic [11:0]                 s_axil_araddr_i,
+  output logic                        s_axil_rvalid_o,
+  input  logic                        s_axil_rready_i,
+  output logic [31:0]                 s_axil_rdata_o,
+  output logic [1:0]                  s_axil_rresp_o,
 
-  input  logic                      s_axis_tvalid_i,
-  output logic                      s_axis_tready_o,
-  input  logic [lbm_pkg::BeatW-1:0] s_axis_tdata_i,
+  input  logic                        s_axis_tvalid_i,
+  output logic                        s_axis_tready_o,
+  input  logic [lbm_pkg::BeatW-1:0]   s_axis_tdata_i,
 
-  output logic                      m_axis_tvalid_o,
-  input  logic                      m_axis_tready_i,
-  output logic [lbm_pkg::BeatW-1:0] m_axis_tdata_o,
-  output logic                      m_axis_tlast_o,
+  output logic                        m_axis_tvalid_o,
+  input  logic                        m_axis_tready_i,
+  output logic [lbm_pkg::BeatW-1:0]   m_axis_tdata_o,
+  output logic                        m_axis_tlast_o,
 
   // The links to the neighbouring chips, as link_sender.sv describes them. Flits of link 0 travel down x, and those of
   // link 1 up. A chip without links ignores them.
@@ -48,7 +48,6 @@ module lbm_top (
   logic [lbm_pkg::CellW-1:0]    last;
   logic                         setting_write;
   logic [lbm_pkg::SettingW-1:0] setting_addr;
-  logic [lbm_pkg::SettingDataW-1:0] setting_data;
   logic                         step_valid, step_ready, step_captures, step_is_dry, captured, array_busy, working;
   logic                         host_read, host_write, host_fields;
   logic [lbm_pkg::PeW-1:0]      host_pe;
@@ -56,9 +55,10 @@ module lbm_top (
   logic [2:0]                   host_beat;
   logic [lbm_pkg::BeatW-1:0]    beat_in, beat_out;
 
-  logic [11:0] write_addr;
-  logic [31:0] answer;
-  logic        is_allowed, writes, is_readable;
+  logic [lbm_pkg::SettingDataW-1:0] setting_data;
+  logic [11:0]                      write_addr;
+  logic [31:0]                      answer;
+  logic                             is_allowed, writes, is_readable;
 
   axil_port u_port (
     .clk_i, .rst_ni,

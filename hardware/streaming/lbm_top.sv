@@ -150,7 +150,8 @@ module lbm_top #(
 
     assign m_axi_araddr_o[n*64+:64] = 64'(araddr) << Size;
     assign m_axi_awaddr_o[n*64+:64] = 64'(awaddr) << Size;
-    assign fails[n] = (m_axi_rvalid_i[n] && m_axi_rresp_i[2*n+:2] != '0) || (m_axi_bvalid_i[n] && m_axi_bresp_i[2*n+:2] != '0);
+    assign fails[n] = (m_axi_rvalid_i[n] && m_axi_rresp_i[2*n+:2] != '0) ||
+                      (m_axi_bvalid_i[n] && m_axi_bresp_i[2*n+:2] != '0);
 
     stream_channel u_channel (
       .clk_i,

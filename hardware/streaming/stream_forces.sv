@@ -76,7 +76,7 @@ module stream_forces #(
       end
     end
 
-    assign sum                = sums[row];
+    assign sum               = sums[row];
     assign words[n*128+:128] = {{(128 - SumW){sum[SumW-1]}}, sum};
 
     always_ff @(posedge clk_i) begin

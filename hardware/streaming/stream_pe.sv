@@ -76,7 +76,8 @@ module stream_pe #(
     .valid_i       (valid_q),
     .state_i       (cell_q[9*Width-1:0]),
     .keeps_stress_i(is_unrelaxed_q),
-    .tag_i         ({is_unrelaxed_q, counts_q, marks_q, lbm_pkg::has_diverged(cell_q[9*Width-1:0]), cell_q[9*Width+:FlagsW]}),
+    .tag_i         ({is_unrelaxed_q, counts_q, marks_q,
+                     lbm_pkg::has_diverged(cell_q[9*Width-1:0]), cell_q[9*Width+:FlagsW]}),
     .valid_o       (collided_valid),
     .tag_o         ({collided_is_unrelaxed, collided_tag}),
     .words_o       (collided)

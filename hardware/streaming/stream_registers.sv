@@ -73,7 +73,8 @@ module stream_registers #(
       SizeY:    is_valid = value_i >= 1 && value_i <= Longest;
       TileRows: is_valid = value_i >= 1 && value_i <= lbm_pkg::TileY;
       Steps, PlaneBeats, SettingPes, SettingIndex, SettingLow, SettingHigh, SumIndex: is_valid = 1'b1;
-      default:  is_valid = writes_channel && (write_addr_i[3:2] != '0 || (value_i >= stream_pkg::Halo && value_i <= Longest));
+      default:  is_valid = writes_channel &&
+                           (write_addr_i[3:2] != '0 || (value_i >= stream_pkg::Halo && value_i <= Longest));
     endcase
   end
   assign is_allowed_o = is_valid & ~busy_i;

@@ -190,6 +190,8 @@ TEST(RtlStreamRefusal, NamesWhatTheFacesCannotDo) {
   problem.face(0, false).velocity[0] = Expression::parse("0.03 * sin(t)");
   EXPECT_THAT(refusal_of(problem), HasSubstr("may draw fluid out"));
   problem.face(0, false).velocity[0] = 0.03;
+  problem.geometry.links.pop_back();
+  EXPECT_THAT(refusal_of(problem), HasSubstr("a link from one end only"));
   problem.set_faces(0, FaceKind::velocity, FaceKind::outflow);
   EXPECT_THAT(refusal_of(problem), HasSubstr("the outflow face boundary.x_max"));
 }

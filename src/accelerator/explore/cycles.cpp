@@ -43,11 +43,9 @@ StepCycles one_pass_cycles(const Design& design, int latency, double drain_every
   const double drain = cells * design.pes() + kDrainTurnaround + 5;
   if (drain <= (drain_every - 1) * cycles.total()) return cycles;
 
-  const auto time_to_read = [&](double count) {
-    return count * design.fold + (std::ceil(count / burst) - 1) * pause;
-  };
-  const double period = std::max(time_to_read(cells) + drain - design.fold + 1,
-                                 time_to_read(drain_every * cells + lag) - design.fold + 1 + trip);
+  const double later = (drain_every - 1) * cells + lag;
+  const double emptying = later * design.fold + std::ceil(later / burst) * pause + trip;
+  const double period = (cells - 1) * design.fold + 1 + std::max(drain + 1, emptying);
   cycles.drain = period / drain_every - cycles.total();
   return cycles;
 }
