@@ -1,5 +1,6 @@
 find_package(PNG REQUIRED)
-eddyline_layer(render USES eddyline_io PNG::PNG)
+find_package(ZLIB REQUIRED)
+eddyline_layer(render USES eddyline_io PNG::PNG ZLIB::ZLIB)
 
 # The font is compiled in, so that pictures look the same on every machine.
 find_path(STB_INCLUDE_DIR stb_truetype.h PATH_SUFFIXES stb REQUIRED)

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <png.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <cmath>
@@ -28,7 +29,7 @@ std::array<int, 2> pixel_range(double a, double b, double reach, double size) {
           static_cast<int>(std::clamp(std::max(a, b) + reach + 1, 0.0, size))};
 }
 
-/// With one filter and a middling effort, which takes a third of the usual time and a tenth more room.
+/// With one filter and run lengths alone, as an animation's frames would otherwise take longer than its flow.
 bool encode(std::span<const Color> pixels, int width, std::string& bytes) {
   png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
   png_infop info = png_create_info_struct(png);
@@ -46,8 +47,8 @@ bool encode(std::span<const Color> pixels, int width, std::string& bytes) {
   png_set_write_fn(png, &bytes, append, [](png_structp /*writer*/) {});
   png_set_IHDR(png, info, width, pixels.size() / width, 8, PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
                PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-  png_set_filter(png, PNG_FILTER_TYPE_DEFAULT, PNG_FILTER_SUB);
-  png_set_compression_level(png, 4);
+  png_set_filter(png, PNG_FILTER_TYPE_DEFAULT, PNG_FILTER_UP);
+  png_set_compression_strategy(png, Z_RLE);
   png_write_info(png, info);
   for (std::size_t first = 0; first < pixels.size(); first += width) png_write_row(png, pixels[first].data());
   png_write_end(png, info);
@@ -58,9 +59,10 @@ bool encode(std::span<const Color> pixels, int width, std::string& bytes) {
 }  // namespace
 
 Color mix(const Color& from, const Color& to, double share) {
-  const auto weight = static_cast<int>(1024 * share);
+  const auto weight = static_cast<int>(kMixSteps * share);
   const auto part = [&](int i) {
-    return static_cast<std::uint8_t>((1024 * from[i] + weight * (to[i] - from[i]) + 512) / 1024);
+    return static_cast<std::uint8_t>((kMixSteps * from[i] + weight * (to[i] - from[i]) + kMixSteps / 2) /
+                                     kMixSteps);
   };
   return {part(0), part(1), part(2)};
 }

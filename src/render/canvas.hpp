@@ -14,6 +14,9 @@ namespace eddyline {
 /// Red, green and blue in sRGB.
 using Color = std::array<std::uint8_t, 3>;
 
+/// mix() rounds its share down to a multiple of one over this.
+inline constexpr int kMixSteps = 1024;
+
 Color mix(const Color& from, const Color& to, double share);
 
 struct TextStyle {

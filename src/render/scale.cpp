@@ -30,6 +30,23 @@ constexpr ColorMap kDiverging{{{18, 52, 112},
                                {188, 62, 54},
                                {112, 12, 34}}};
 
+/// Every colour that mix() makes between a map's samples, and then the last sample.
+std::vector<Color> shades_of(const ColorMap& map) {
+  std::vector<Color> shades;
+  for (std::size_t i = 0; i + 1 < map.size(); ++i) {
+    for (int step = 0; step < kMixSteps; ++step)
+      shades.push_back(mix(map[i], map[i + 1], 1.0 * step / kMixSteps));
+  }
+  shades.push_back(map.back());
+  return shades;
+}
+
+std::span<const Color> shades_for(Shading shading) {
+  static const std::vector<Color> sequential = shades_of(kSequential);
+  static const std::vector<Color> diverging = shades_of(kDiverging);
+  return shading == Shading::magnitude ? sequential : diverging;
+}
+
 double quantile(std::vector<double>& values, double share) {
   if (values.empty()) return 0;
   const auto nth = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
@@ -76,14 +93,6 @@ std::vector<Tick> ticks(const Interval& interval, double count) {
 }
 
 ColorScale::ColorScale(Shading shading, std::vector<double> values)
-    : shading_(shading), range_(robust_range(shading, std::move(values))) {}
-
-Color ColorScale::operator()(double value) const {
-  if (std::isnan(value)) return {255, 0, 255};
-  const ColorMap& map = shading_ == Shading::magnitude ? kSequential : kDiverging;
-  const double position = std::clamp(range_.share(value), 0.0, 1.0) * (map.size() - 1);
-  const auto below = std::min(static_cast<std::size_t>(position), map.size() - 2);
-  return mix(map[below], map[below + 1], position - static_cast<double>(below));
-}
+    : shades_(shades_for(shading)), range_(robust_range(shading, std::move(values))) {}
 
 }  // namespace eddyline

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -38,10 +41,15 @@ class ColorScale {
   [[nodiscard]] const Interval& range() const { return range_; }
 
   /// Values beyond the range take the colour of its end.
-  [[nodiscard]] Color operator()(double value) const;
+  [[nodiscard]] const Color& operator()(double value) const {
+    static constexpr Color kNotANumber{255, 0, 255};
+    if (std::isnan(value)) return kNotANumber;
+    const auto last = static_cast<double>(std::ssize(shades_) - 1);
+    return shades_[static_cast<int>(std::clamp(range_.share(value), 0.0, 1.0) * last)];
+  }
 
  private:
-  Shading shading_;
+  std::span<const Color> shades_;
   Interval range_;
 };
 

@@ -38,22 +38,36 @@ struct Sample {
   double wall_distance = 0;
 };
 
-/// Bilinear interpolation at a position in cells. Solid cells have no say in the value.
-Sample sample(const SliceSection& section, const Slice& slice, const Point& position) {
-  const auto [columns, rows] = section.cells;
-  const double x = std::clamp(position.x - 0.5, 0.0, columns - 1.0);
-  const double y = std::clamp(position.y - 0.5, 0.0, rows - 1.0);
+/// The two cells along an axis between whose centres a pixel lies.
+struct Neighbours {
+  std::array<int, 2> cells;
+  std::array<double, 2> weights;
+};
+
+std::vector<Neighbours> neighbours_of_pixels(int pixels, int cells) {
+  const double cells_a_pixel = 1.0 * cells / pixels;
+  std::vector<Neighbours> all;
+  for (int pixel = 0; pixel < pixels; ++pixel) {
+    const double at = std::clamp((pixel + 0.5) * cells_a_pixel - 0.5, 0.0, cells - 1.0);
+    const auto below = static_cast<int>(at);
+    const auto above = static_cast<int>(std::ceil(at));
+    all.push_back({{below, above}, {1 - (at - below), above > below ? 1 - (above - at) : 0}});
+  }
+  return all;
+}
+
+/// Bilinear interpolation. Solid cells have no say in the value.
+Sample sample(const SliceSection& section, const Slice& slice, const Neighbours& x, const Neighbours& y) {
   Sample sum;
   double fluid_weight = 0;
-  for (int j = static_cast<int>(y); j <= static_cast<int>(std::ceil(y)); ++j) {
-    for (int i = static_cast<int>(x); i <= static_cast<int>(std::ceil(x)); ++i) {
-      const double weight = (1 - std::abs(x - i)) * (1 - std::abs(y - j));
-      const int cell = i + columns * j;
-      sum.wall_distance += weight * section.wall_distance[cell];
-      if (section.wall_distance[cell] < 0) continue;
-      sum.value += weight * slice.values[cell];
-      fluid_weight += weight;
-    }
+#pragma GCC unroll 4
+  for (int corner = 0; corner < 4; ++corner) {
+    const double weight = x.weights[corner % 2] * y.weights[corner / 2];
+    const int cell = x.cells[corner % 2] + section.cells[0] * y.cells[corner / 2];
+    sum.wall_distance += weight * section.wall_distance[cell];
+    if (section.wall_distance[cell] < 0) continue;
+    sum.value += weight * slice.values[cell];
+    fluid_weight += weight;
   }
   return {fluid_weight > 0 ? sum.value / fluid_weight : 0, sum.wall_distance};
 }
@@ -68,13 +82,15 @@ ColorScale scale_for(const SliceSection& section, const Slice& slice) {
 
 void paint_field(Canvas& canvas, const Frame& plot, const SliceSection& section, const Slice& slice,
                  const ColorScale& scale) {
-  const Point cells_a_pixel{1.0 * section.cells[0] / plot.width, 1.0 * section.cells[1] / plot.height};
+  const std::vector<Neighbours> columns = neighbours_of_pixels(plot.width, section.cells[0]);
+  const std::vector<Neighbours> rows = neighbours_of_pixels(plot.height, section.cells[1]);
+  // The body is filled and outlined. Its edge is a pixel wide, or as sharp as the distances allow.
+  const double edge = std::min(1.0 * section.cells[0] / plot.width, 0.4);
 #pragma omp parallel for
   for (int y = 0; y < plot.height; ++y) {
     for (int x = 0; x < plot.width; ++x) {
-      const Sample here = sample(section, slice, {(x + 0.5) * cells_a_pixel.x, (y + 0.5) * cells_a_pixel.y});
-      // The body is filled and outlined. Its edge is a pixel wide, or as sharp as the distances allow.
-      const double depth = -here.wall_distance / std::min(cells_a_pixel.x, 0.4);
+      const Sample here = sample(section, slice, columns[x], rows[y]);
+      const double depth = -here.wall_distance / edge;
       Color& pixel = canvas(plot.left + x, plot.bottom() - 1 - y);
       pixel = scale(here.value);
       if (depth > -0.5)

@@ -5,7 +5,10 @@
 #include <xmmintrin.h>
 #endif
 
+#include <algorithm>
 #include <array>
+#include <bit>
+#include <charconv>
 #include <cstdint>
 #include <cstdlib>
 #include <fstream>
@@ -24,6 +27,39 @@ Index number_in(const std::string& path) {
   Index number = 0;
   std::ifstream(path) >> number;
   return number;
+}
+
+struct Cache {
+  Index bytes;
+  Index processors;  ///< That share it.
+};
+
+/// The bits that are set in a file of hexadecimal words with commas between them.
+Index bits_in(const std::string& path) {
+  std::ifstream file(path);
+  Index bits = 0;
+  for (std::string text; std::getline(file, text, ',');) {
+    std::uint32_t word = 0;
+    std::from_chars(text.data(), text.data() + text.size(), word, 16);
+    bits += std::popcount(word);
+  }
+  return bits;
+}
+
+Cache find_cache(int level) {
+  // Not sysconf(), which gives a whole socket's level 3 cache even where a core can use only a part of it.
+  for (int index = 0; index < kMostCaches; ++index) {
+    const std::string folder = fmt::format("/sys/devices/system/cpu/cpu0/cache/index{}/", index);
+    if (number_in(folder + "level") != level) continue;
+    if (const Index kibibytes = number_in(folder + "size"); kibibytes > 0)
+      return {kibibytes * 1024, std::max<Index>(bits_in(folder + "shared_cpu_map"), 1)};
+  }
+  return level == 2 ? Cache{Index{1} << 20, 1} : Cache{Index{1} << 24, 8};
+}
+
+const Cache& cache_at(int level) {
+  static const std::array caches{find_cache(2), find_cache(3)};
+  return caches.at(level - 2);
 }
 
 int widest_vector_bytes() {
@@ -64,14 +100,15 @@ std::string processor_name() {
   return "CPU";
 }
 
-Index cache_bytes(int level) {
-  // Not sysconf(), which gives a whole socket's level 3 cache even where a core can use only a part of it.
-  for (int index = 0; index < kMostCaches; ++index) {
-    const std::string folder = fmt::format("/sys/devices/system/cpu/cpu0/cache/index{}/", index);
-    if (number_in(folder + "level") != level) continue;
-    if (const Index kibibytes = number_in(folder + "size"); kibibytes > 0) return kibibytes * 1024;
-  }
-  return Index{1} << (level == 2 ? 20 : 24);
+Index cache_bytes(int level) { return cache_at(level).bytes; }
+
+ThreadCaches thread_caches(int threads) {
+  // Ranks have few threads each, and a virtual machine's neighbours are not counted, so all that may share
+  // level 3 are taken to do so.
+  const Cache& level2 = cache_at(2);
+  const Cache& level3 = cache_at(3);
+  return {level2.bytes / std::min<Index>(level2.processors, threads),
+          level3.bytes / (2 * std::max<Index>(level3.processors, 2))};
 }
 
 #ifdef __x86_64__

@@ -21,6 +21,16 @@ std::string processor_name();
 /// The size of a core's level 2 cache, or of the level 3 that it shares with its neighbours.
 Index cache_bytes(int level);
 
+/// The bytes of cache that one thread can count on.
+struct ThreadCaches {
+  Index level2;
+  Index level3;
+};
+
+/// For one of that many threads, each on a processor of its own. A core's hardware threads share its level 2,
+/// and half of level 3 is left to other data and other programs.
+ThreadCaches thread_caches(int threads);
+
 /// While one lives, its thread treats subnormal numbers as zero. The front of a flow that starts from rest is
 /// full of them, and many processors take a hundred times as long over each.
 class FlushSubnormals {

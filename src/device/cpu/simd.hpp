@@ -40,8 +40,18 @@ struct Vec {
 
   /// The lanes of `low` followed by those of `high`, from lane `First` on.
   template <int First>
-  EDDYLINE_INLINE static Vec subdomain(Vec low, Vec high) {
-    return subdomain<First>(low, high, std::make_index_sequence<kLanes>());
+  EDDYLINE_INLINE static Vec window(Vec low, Vec high) {
+    return window<First>(low, high, std::make_index_sequence<kLanes>());
+  }
+
+  /// `most` with one lane taken from `other`.
+  template <int Taken>
+  EDDYLINE_INLINE static Vec with_lane(Vec most, Vec other) {
+#ifdef __x86_64__
+    if constexpr (Bytes == 32 && sizeof(Real) == 4) return _mm256_blend_ps(most.v, other.v, 1 << Taken);
+    if constexpr (Bytes == 32 && sizeof(Real) == 8) return _mm256_blend_pd(most.v, other.v, 1 << Taken);
+#endif
+    return lane_numbers() == Taken ? other.v : most.v;
   }
 
  private:
@@ -50,7 +60,7 @@ struct Vec {
     return Integers{Lane...};
   }
   template <int First, std::size_t... Lane>
-  EDDYLINE_INLINE static Vec subdomain(Vec low, Vec high, std::index_sequence<Lane...> /*lanes*/) {
+  EDDYLINE_INLINE static Vec window(Vec low, Vec high, std::index_sequence<Lane...> /*lanes*/) {
     return __builtin_shufflevector(low.v, high.v, (First + Lane)...);
   }
 };
@@ -135,6 +145,32 @@ EDDYLINE_INLINE Vector load(const T* from) {
   Vector vector;
   std::memcpy(&vector, from, sizeof vector);
   return vector;
+}
+
+// AVX2 needs two shuffles to shift a vector by a lane, so there these load it from one number further on, and
+// blend in the lane that is missing. The memory on both sides of `own` must be readable.
+
+/// Each lane's number moves to the next, and the last of `below` comes in.
+template <class R, int B>
+EDDYLINE_INLINE Vec<R, B> shifted_up(const Vec<R, B>& below, const Vec<R, B>& own) {
+  using V = Vec<R, B>;
+  if constexpr (B == 32) {
+    const V first(reinterpret_cast<const R*>(&below)[V::kLanes - 1]);
+    return V::template with_lane<0>(load<typename V::Reals>(reinterpret_cast<const R*>(&own) - 1), first);
+  }
+  return V::template window<V::kLanes - 1>(below, own);
+}
+
+/// Each lane's number moves to the one before, and the first of `above` comes in.
+template <class R, int B>
+EDDYLINE_INLINE Vec<R, B> shifted_down(const Vec<R, B>& own, const Vec<R, B>& above) {
+  using V = Vec<R, B>;
+  if constexpr (B == 32) {
+    const V last(*reinterpret_cast<const R*>(&above));
+    return V::template with_lane<V::kLanes - 1>(load<typename V::Reals>(reinterpret_cast<const R*>(&own) + 1),
+                                                last);
+  }
+  return V::template window<1>(own, above);
 }
 
 /// Stores an aligned vector. With `past_cache` the line is not read first, which saves a third of a sweep's

@@ -31,7 +31,8 @@ Sweep sweep_for(const Machine& machine, const Flow& flow) {
   if (machine.backend != "cpu") return flow.wall_model ? Sweep{} : usual_sweep(machine, flow.scheme);
   if (!flow.scheme.stores_populations()) {
     const cpu::SweepPlan plan = cpu::plan_sweep(flow, Layout(flow.grid, Segment::kCells), false);
-    return {plan.steps_a_sweep, static_cast<int>(plan.tile_rows)};
+    return {plan.steps_a_sweep, static_cast<int>(plan.tile_rows),
+            static_cast<int>(std::min<Index>(plan.tile_planes, 1'000'000))};
   }
   const Index spare = 64 / real_bytes(flow.scheme.precision);
   const auto schedule =

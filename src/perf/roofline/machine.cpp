@@ -101,7 +101,8 @@ Choice read_choice(const Value& table, std::string_view key, std::span<const std
 }
 
 Machine::KernelSpeed read_kernel(const Value& table, const Machine& machine) {
-  table.allow_keys({"lattice", "collision", "precision", "steps_a_sweep", "tile_rows", "mlups"});
+  table.allow_keys(
+      {"lattice", "collision", "precision", "steps_a_sweep", "tile_rows", "tile_planes", "mlups"});
   const Scheme scheme{read_choice<Lattice>(table, "lattice", kLatticeNames),
                       read_choice<Collision>(table, "collision", kCollisionNames),
                       read_choice<Precision>(table, "precision", kPrecisionNames)};
@@ -112,7 +113,8 @@ Machine::KernelSpeed read_kernel(const Value& table, const Machine& machine) {
     const Value* value = table.find(key);
     return value != nullptr ? static_cast<int>(value->as_count(1, most)) : usual;
   };
-  const Sweep sweep{count("steps_a_sweep", 1, 16), count("tile_rows", 0, 1'000'000)};
+  const Sweep sweep{count("steps_a_sweep", 1, 16), count("tile_rows", 0, 1'000'000),
+                    count("tile_planes", 0, 1'000'000)};
   for (const auto& other : machine.kernels) {
     if (other.is_of(scheme) && other.sweep.steps == sweep.steps)
       table.fail("this kernel is listed twice; keep one of its speeds");
@@ -220,6 +222,7 @@ std::string machine_text(const Machine& machine) {
             text_line("precision", name_of(scheme.precision)) +
             fmt::format("steps_a_sweep = {}\n", sweep.steps) +
             (sweep.tile_rows > 0 ? fmt::format("tile_rows = {}\n", sweep.tile_rows) : "") +
+            (sweep.tile_planes > 0 ? fmt::format("tile_planes = {}\n", sweep.tile_planes) : "") +
             fmt::format("mlups = {:.6g}\n", mlups);
   }
   return text;

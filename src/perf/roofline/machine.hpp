@@ -11,8 +11,9 @@ namespace eddyline::perf {
 
 /// How a kernel goes through the grid.
 struct Sweep {
-  int steps = 1;      ///< Time steps in one pass over memory.
-  int tile_rows = 0;  ///< Zero for the back end's usual number.
+  int steps = 1;        ///< Time steps in one pass over memory.
+  int tile_rows = 0;    ///< Zero for the back end's usual number.
+  int tile_planes = 0;  ///< Likewise.
 };
 
 /// What a machine file holds, as docs/roofline.md lists it. A figure of zero is not known.

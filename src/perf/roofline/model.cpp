@@ -28,11 +28,12 @@ using TileSize = std::array<double, 3>;
 TileSize tile_of(std::string_view backend, const Scheme& scheme, const Sweep& sweep) {
   const bool is_fp64 = scheme.precision == Precision::fp64;
   const auto rows = [&](int usual) { return 1.0 * (sweep.tile_rows > 0 ? sweep.tile_rows : usual); };
+  const auto planes = [&](int usual) { return 1.0 * (sweep.tile_planes > 0 ? sweep.tile_planes : usual); };
   if (scheme.lattice == Lattice::d2q9) {
-    if (backend == "cpu") return {kWholeAxis, kWholeAxis, 512};
+    if (backend == "cpu") return {kWholeAxis, kWholeAxis, planes(512)};
     return {backend == "cuda" && is_fp64 ? 1.0 : 2.0, kWholeAxis, 32};
   }
-  if (backend == "cpu") return {kWholeAxis, rows(32), 128};
+  if (backend == "cpu") return {kWholeAxis, rows(32), planes(128)};
   if (backend == "opencl") return {32, rows(12), 32};
   if (sweep.steps > 1) return {kDoubleSweepWidth, rows(kDoubleSweepRows), 128};
   if (scheme.order() == 3) return {is_fp64 ? 32.0 : 64.0, rows(11), 32};
@@ -62,7 +63,8 @@ void add_moment_work(std::string_view backend, const UpdateOperations& update, P
 
 /// No cell is computed twice. A tile leans by a row at each step, and so meets one more row at each.
 void add_population_work(const UpdateOperations& update, Placement& kernel) {
-  const auto [steps, rows] = kernel.sweep;
+  const int steps = kernel.sweep.steps;
+  const int rows = kernel.sweep.tile_rows;
   const bool leans = rows > 0 && kernel.scheme.lattice != Lattice::d2q9;
   kernel.flops = update.collision.flops;
   kernel.instructions = update.collision.instructions;

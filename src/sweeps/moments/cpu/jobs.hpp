@@ -31,12 +31,12 @@ struct SweepSetting {
 template <class F>
 struct RowSource {
   const typename F::Stored* cells;
-  bool mirrored;
+  bool mirrored;  ///< Along y.
 };
 
 template <class F, int D>
 struct RowTarget {
-  typename F::Stored* cells;
+  typename F::Stored* cells;  ///< Null while the planes before are still missing.
   const Segment* segments;
   const physics::BoundaryCorrection<typename F::Real, D, F::kOrder>*
       correction;  ///< From the row's first entry on.
@@ -49,17 +49,18 @@ template <int D>
 inline constexpr int kWaitingRows = D == 3 ? 6 : 1;
 inline constexpr int kWaitingNumbers = 9;  ///< Of a cell in such a row.
 
-/// Collides a tile's rows in one plane and streams them, which completes those of the plane before.
+/// Collides a tile's rows in one plane, or in 2D in several, and streams them. That completes each one's
+/// neighbour in the plane before.
 template <class F, int D>
 struct PlaneJob {
   using Real = typename F::Real;
 
   Index rows;
-  const RowSource<F>* sources;     ///< In 3D with one more at each end; and then one to prefetch.
-  const RowTarget<F, D>* targets;  ///< Null while the planes before are still missing.
-  Real sign;                       ///< -1 if the plane is a mirror image.
-  Real* march;                     ///< A March for each chunk of each row.
-  Real* waiting;                   ///< The waiting rows, each with a spare chunk at both ends.
+  const RowSource<F>* sources;  ///< In 3D with one more at each end; and then one to prefetch.
+  const RowTarget<F, D>* targets;
+  bool mirrored;  ///< Along z.
+  Real* march;    ///< A March for each chunk of a plane.
+  Real* waiting;  ///< The waiting rows, each with a spare chunk at both ends.
 };
 
 template <class F, int D>

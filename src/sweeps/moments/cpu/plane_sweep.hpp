@@ -69,7 +69,7 @@ class PlaneSweep {
       : chunks_(setting.fixed),
         fluid_(broadcast<V>(setting.fluid)),
         force_increment_(broadcast<V>(setting.force_increment)),
-        sign_(job.sign),
+        sign_(job.mirrored ? -1 : 1),
         first_(setting.first_chunk),
         count_(setting.last_chunk - setting.first_chunk),
         seams_{seam_of(setting, false), seam_of(setting, true)},
@@ -99,19 +99,22 @@ class PlaneSweep {
   EDDYLINE_INLINE Row row_of(const PlaneJob<F, D>& job, Index y) const {
     const Waiting from = waiting_for(job, y);
     const Index next = std::min(y + 1, job.rows + kLag - 1);
-    return {.from = from,
-            .to = job.sources[y].mirrored ? Waiting{from.down, from.stay, from.up} : from,
-            .source = job.sources[y].cells + first_ * kChunk,
-            .next_source = job.sources[next].cells + first_ * kChunk,
-            .march = reinterpret_cast<March*>(job.march) + std::max<Index>(y - kLag, 0) * count_,
-            .target = y >= kLag && job.targets != nullptr ? job.targets[y - kLag] : Target{}};
+    return {
+        .from = from,
+        .to = job.sources[y].mirrored ? Waiting{from.down, from.stay, from.up} : from,
+        .source = job.sources[y].cells + first_ * kChunk,
+        .next_source = job.sources[next].cells + first_ * kChunk,
+        .march = reinterpret_cast<March*>(job.march) + std::max<Index>(y - kLag, 0) * (D == 3 ? count_ : 0),
+
+        .target = y >= kLag ? job.targets[y - kLag] : Target{}};
   }
 
   EDDYLINE_INLINE void take_row(const PlaneJob<F, D>& job, Index y) {
     const Row row = row_of(job, y);
+    if (D == 2 && y >= kLag) sign_ = V(job.sources[y - kLag].mirrored ? -1 : 1);
     const bool splits = y + 1 < job.rows + kLag;
     const bool gives = row.target.cells != nullptr;
-    const Index together = D == 3 && splits && gives ? count_ - 1 : 0;
+    const Index together = splits && gives ? count_ - 1 : 0;
     for (Index i = 0; y >= kLag && i < count_ - together; ++i) {
       Moments m = stream_chunk(row, i);
       if (gives) finish_chunk(m, row.target, first_ + i);
@@ -158,8 +161,8 @@ class PlaneSweep {
   EDDYLINE_INLINE static physics::Array<V, 3> merge_along_x(const Sideways* chunk, int c) {
     physics::Array<V, 3> m;
     physics::merge<0>(m, 0,
-                      Parts{V::template subdomain<kLanes - 1>(chunk[-1][c].up, chunk[0][c].up),
-                            chunk[0][c].stay, V::template subdomain<1>(chunk[0][c].down, chunk[1][c].down)});
+                      Parts{shifted_up(chunk[-1][c].up, chunk[0][c].up), chunk[0][c].stay,
+                            shifted_down(chunk[0][c].down, chunk[1][c].down)});
     return m;
   }
 
@@ -259,7 +262,7 @@ class PlaneSweep {
   Chunks chunks_;
   physics::Fluid<V> fluid_;
   physics::Array<V, 3> force_increment_;
-  V sign_;
+  V sign_;  ///< -1 if the row that is being merged is mirrored along the last axis.
   Index first_;
   Index count_;
   Seam seams_[2];

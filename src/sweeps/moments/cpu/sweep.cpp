@@ -109,7 +109,7 @@ class MomentSweep final : public Sweep {
       : level_(level),
         plan_(plan_sweep(level.flow, layout, compact)),
         context_(make_context(layout, table, lanes)),
-        slabs_(make_slabs(plan_, level.flow.tuning, layout, table.segments)),
+        slabs_(make_slabs(plan_, layout, table.segments)),
         parts_(split_off_send_layer(level.flow, slabs_.front())),
         halo_(level.flow, kSize),
         queue_(plan_.threads),
@@ -172,7 +172,8 @@ class MomentSweep final : public Sweep {
             .planes_wrap = flow.grid.wraps(D - 1),
             .segments = level_.device.copy_of(table.segments),
             .boundary = table.view(level_.device, level_.sensors),
-            .planes_kept = table.entries == 0 ? 1 : 2 + (table.neighbours.empty() ? 0 : 1)};
+            .planes_kept = table.entries == 0 ? 1 : 2 + (table.neighbours.empty() ? 0 : 1),
+            .planes_a_job = planes_a_job(flow, layout, plan_.steps_a_sweep)};
   }
 
   [[nodiscard]] PlaneCells<F, D> present() const {

@@ -24,6 +24,7 @@ struct SweepContext {
   const Segment* segments;
   BoundaryView<typename F::Real, D, F::kOrder> boundary;
   int planes_kept;  ///< How many planes of the old state the boundary stage reads: 1 without walls, up to 3.
+  Index planes_a_job;
 
   [[nodiscard]] Index row_length() const { return layout.pitch * physics::kStateSize<D, F::kOrder>; }
 
@@ -59,12 +60,12 @@ class TileSweep {
         layout_(context.layout),
         waiting_(kWaitingRows<D> * kWaitingNumbers * (layout_.pitch + 2 * context.lanes)),
         zeros_(context.row_length()),
+        ring_planes_(context.planes_kept + context.planes_a_job - 1),
         stages_(most_steps) {
     for (int i = 0; i < most_steps; ++i) {
       const Index rows = most_rows + (D == 3 ? 2 * (most_steps - 1 - i) : 0);
       stages_[i].march = Pages<Real>(kCarried * layout_.pitch * rows);
-      if (i + 1 < most_steps)
-        stages_[i].planes = Pages<Stored>(context.planes_kept * rows * context.row_length());
+      if (i + 1 < most_steps) stages_[i].planes = Pages<Stored>(ring_planes_ * rows * context.row_length());
     }
   }
 
@@ -80,14 +81,14 @@ class TileSweep {
       prepare(first_[i], tile, steps - 1 - i, time + i,
               &time_coefficients[i * time_coefficients.size() / steps]);
 
-    for (Index front = first_->region.begin[2] - 1; front < tile.end[2] + steps; ++front) {
+    for (Index front = first_->next_plane; stages_.back().next_plane <= tile.end[2];) {
+      front += context_.planes_a_job;
       for (int i = 0; i < steps; ++i) {
-        const Index z = front - i;
-        if (z < first_[i].region.begin[2] - 1 || z > first_[i].region.end[2]) continue;
-        // The plane before a face is made from the first one, which the stage before has only now given out.
-        if (!context_.planes_wrap && z == -1) continue;
-        if (!context_.planes_wrap && z == 0 && first_[i].region.begin[2] == 0) take_plane(first_[i], -1);
-        take_plane(first_[i], z);
+        Stage& stage = first_[i];
+        const Index end = std::min(front - i, stage.region.end[2] + 1);
+        // The plane before a face is made from the first one, so it waits until the stage before gives that.
+        if (!context_.planes_wrap && end <= 0) continue;
+        while (stage.next_plane < end) take_planes(stage, D == 3 ? 1 : end - stage.next_plane);
       }
     }
     return saturated_;
@@ -98,6 +99,7 @@ class TileSweep {
     Pages<Real> march;
     Pages<Stored> planes;  ///< The last few that it gave out; the last stage writes to the grid instead.
     Tile region;
+    Index next_plane;  ///< The first that it has not taken yet.
     SweepSetting<F> setting;
     Index time;
     const Real* time_coefficients;
@@ -105,13 +107,24 @@ class TileSweep {
 
   static constexpr int kMostLanes = 16;
 
+  /// Rows that follow one another: along y in a plane, or in 2D, where a plane is a row, from plane to plane.
+  struct Rows {
+    Index y;
+    Index z;
+    Index count;
+
+    [[nodiscard]] Rows after(Index rows) const {
+      return D == 3 ? Rows{y + rows, z, count - rows} : Rows{y, z + rows, count - rows};
+    }
+  };
+
   /// The boundary cells that fill one vector. Only some lanes may lie in the stage's region.
   struct Batch {
     Index start;  ///< The entry of lane 0.
     Index first_lane;
     Index last_lane;
     std::array<const Stored*, kMostLanes> cells;
-    std::array<Index, kMostLanes> rows;
+    std::array<Index, kMostLanes> rows;  ///< Counted from the first of those that are being corrected.
   };
 
   void prepare(Stage& stage, const Tile& tile, int margin, Index time, const Real* time_coefficients) const {
@@ -123,6 +136,7 @@ class TileSweep {
     };
     if (D == 3) widen(1, layout_.rows, context_.rows_wrap);
     widen(2, layout_.planes, context_.planes_wrap);
+    stage.next_plane = stage.region.begin[2] - 1;
     stage.setting = context_.setting;
     stage.setting.force_increment = {time_coefficients[0], time_coefficients[1], time_coefficients[2]};
     stage.setting.first_chunk = tile.begin[0] / context_.lanes;
@@ -148,7 +162,7 @@ class TileSweep {
 
   [[nodiscard]] Stored* new_row(const Stage& stage, Index y, Index z) const {
     if (&stage == &stages_.back()) return row_in(to_, y, z);
-    const Index slot = (z - stage.region.begin[2]) % context_.planes_kept;
+    const Index slot = (z - stage.region.begin[2]) % ring_planes_;
     return stage.planes.data() +
            (slot * stage.region.extent(1) + y - stage.region.begin[1]) * context_.row_length();
   }
@@ -178,68 +192,83 @@ class TileSweep {
     const Layer row = row_at(y);
     const Layer plane = plane_at(z);
     return {row.present && plane.present ? old_row(stage, row.index, plane.index) : zeros_.data(),
-            row.sign < 0};
+            (D == 3 ? row : plane).sign < 0};
   }
 
   [[nodiscard]] const Segment* segments_of(Index row) const {
     return context_.segments + row * (layout_.pitch / Segment::kCells);
   }
 
-  void take_plane(const Stage& stage, Index z) {
-    const bool gives = z > stage.region.begin[2];
-    list_sources(stage, z);
-    if (gives) {
-      find_correction(stage, z - 1);
-      list_targets(stage, z - 1);
-    }
-    saturated_ |= context_.kernels.sweep_plane(stage.setting, {.rows = stage.region.extent(1),
+  void take_planes(Stage& stage, Index planes) {
+    const Rows rows{stage.region.begin[1], stage.next_plane, planes * stage.region.extent(1)};
+    stage.next_plane += planes;
+    // The region's first plane is complete only once the one after it is taken.
+    const Index idle_planes = std::clamp<Index>(stage.region.begin[2] + 1 - rows.z, 0, planes);
+    const Index idle_rows = idle_planes * stage.region.extent(1);
+    const Rows completed = Rows{rows.y, rows.z - 1, rows.count}.after(idle_rows);
+    if (&stage == first_) prefetch_segments({rows.y, stage.next_plane - 1, rows.count});
+    list_sources(stage, rows);
+    find_correction(stage, completed);
+    list_targets(stage, idle_rows, completed);
+    saturated_ |= context_.kernels.sweep_plane(stage.setting, {.rows = rows.count,
                                                                .sources = sources_.data(),
-                                                               .targets = gives ? targets_.data() : nullptr,
-                                                               .sign = plane_at(z).sign,
+                                                               .targets = targets_.data(),
+                                                               .mirrored = plane_at(rows.z).sign < 0,
                                                                .march = stage.march.data(),
                                                                .waiting = waiting_.data()});
   }
 
-  void list_sources(const Stage& stage, Index z) {
-    constexpr int kHalo = D == 3 ? 1 : 0;
-    sources_.clear();
-    for (Index y = stage.region.begin[1] - kHalo; y < stage.region.end[1] + kHalo; ++y) {
-      sources_.push_back(source(stage, y, z));
+  /// For the job after this one. A tile's pieces of the table are too short for the hardware's prefetcher.
+  EDDYLINE_INLINE void prefetch_segments(Rows rows) const {
+    constexpr Index kCellsALine = 64 / sizeof(Segment) * Segment::kCells;
+    for (; rows.count > 0; rows = rows.after(1)) {
+      const Segment* segments = segments_of(grid_row(rows.y, rows.z));
+      for (Index x = 0; x < layout_.pitch; x += kCellsALine)
+        __builtin_prefetch(segments + x / Segment::kCells, 0, 2);
     }
-    sources_.push_back(&stage == first_ ? source(stage, stage.region.begin[1] - kHalo, z + 1)
-                                        : sources_.back());
   }
 
-  void list_targets(const Stage& stage, Index z) {
-    targets_.clear();
+  void list_sources(const Stage& stage, const Rows& rows) {
+    constexpr int kHalo = D == 3 ? 1 : 0;
+    sources_.clear();
+    for (Rows left = rows.after(-kHalo); left.count > -kHalo; left = left.after(1))
+      sources_.push_back(source(stage, left.y, left.z));
+    sources_.push_back(&stage == first_ ? source(stage, rows.y - kHalo, stage.next_plane) : sources_.back());
+  }
+
+  void list_targets(const Stage& stage, Index idle_rows, Rows rows) {
+    targets_.assign(idle_rows, {});
     const BoundaryCorrection* correction = correction_.data();
-    for (Index y = stage.region.begin[1]; y < stage.region.end[1]; ++y) {
-      const Index row = grid_row(y, z);
-      targets_.push_back({new_row(stage, y, z), segments_of(row), correction,
+    for (; rows.count > 0; rows = rows.after(1)) {
+      const Index row = grid_row(rows.y, rows.z);
+      targets_.push_back({new_row(stage, rows.y, rows.z), segments_of(row), correction,
                           F::kFixed ? dither_counter(stage.time + 1, layout_, row) : 0});
       correction += segments_of(row + 1)->first_entry - segments_of(row)->first_entry;
     }
   }
 
-  /// Computes the correction of every boundary cell in one plane of the stage's region.
-  void find_correction(const Stage& stage, Index z) {
+  /// Computes the correction of every boundary cell in some rows.
+  void find_correction(const Stage& stage, Rows rows) {
     correction_.clear();
     if (context_.planes_kept == 1) return;
-    for (Index y = stage.region.begin[1]; y < stage.region.end[1];) {
-      const Index rows = std::min(stage.region.end[1] - y, layout_.rows - wrap(y, layout_.rows));
-      find_correction(stage, y, rows, z);
-      y += rows;
+    const Index length = D == 3 ? layout_.rows : layout_.planes;
+    while (rows.count > 0) {
+      const Index before_face = std::min(rows.count, length - wrap(D == 3 ? rows.y : rows.z, length));
+      find_unwrapped_correction(stage, {rows.y, rows.z, before_face});
+      rows = rows.after(before_face);
     }
   }
 
-  /// The same for rows that follow one another in the grid.
-  void find_correction(const Stage& stage, Index y, Index rows, Index z) {
+  /// The same for rows that cross no periodic face, whose entries therefore follow one another.
+  void find_unwrapped_correction(const Stage& stage, const Rows& rows) {
     const LinkView<Real>& walls = context_.boundary.walls;
-    const Index last = segments_of(grid_row(y, z) + rows)->first_entry;
-    Index row_start = grid_row(y, z) * layout_.pitch;
-    const Stored* row = old_row(stage, y, z);
+    const Index first_row = grid_row(rows.y, rows.z);
+    const Index last = segments_of(first_row + rows.count)->first_entry;
+    Index row = 0;
+    Index row_start = first_row * layout_.pitch;
+    const Stored* cells = old_row(stage, rows.y, rows.z);
 
-    for (Index entry = segments_of(grid_row(y, z))->first_entry; entry < last;) {
+    for (Index entry = segments_of(first_row)->first_entry; entry < last;) {
       Batch batch;
       batch.start = entry & -Index{context_.lanes};
       batch.first_lane = entry - batch.start;
@@ -247,16 +276,17 @@ class TileSweep {
       batch.cells.fill(zeros_.data());
       for (Index lane = batch.first_lane; lane < batch.last_lane; ++lane, ++entry) {
         for (; walls.padded_indices[entry] >= row_start + layout_.pitch; row_start += layout_.pitch) {
-          row = old_row(stage, ++y, z);
+          const Rows next = rows.after(++row);
+          cells = old_row(stage, next.y, next.z);
         }
-        batch.cells[lane] = row + context_.offset(walls.padded_indices[entry] - row_start);
-        batch.rows[lane] = y;
+        batch.cells[lane] = cells + context_.offset(walls.padded_indices[entry] - row_start);
+        batch.rows[lane] = row;
       }
-      add_correction(stage, batch, z);
+      add_correction(stage, batch, rows);
     }
   }
 
-  void add_correction(const Stage& stage, const Batch& batch, Index z) {
+  void add_correction(const Stage& stage, const Batch& batch, const Rows& rows) {
     const auto& boundary = context_.boundary;
     std::array<BoundaryCorrection, kMostLanes> found;
     context_.kernels.reflect_batch(stage.setting, boundary.walls, boundary.slips,
@@ -266,10 +296,10 @@ class TileSweep {
     const bool only_walls = boundary.first_source[first] == boundary.first_source[last] &&
                             boundary.first_neighbour[first] == boundary.first_neighbour[last];
     for (Index lane = batch.first_lane; !only_walls && lane < batch.last_lane; ++lane) {
+      const Rows own = rows.after(batch.rows[lane]);
       const auto state_of = [&](const NeighbourCorrection& neighbour) {
-        return context_.state(
-            old_row(stage, batch.rows[lane] + neighbour.row_step, z + neighbour.plane_step) +
-            context_.offset(neighbour.padded % layout_.pitch));
+        return context_.state(old_row(stage, own.y + neighbour.row_step, own.z + neighbour.plane_step) +
+                              context_.offset(neighbour.padded % layout_.pitch));
       };
       boundary.finish_correction(found[lane], batch.start + lane, context_.state(batch.cells[lane]),
                                  stage.time_coefficients, stage.setting.fluid, state_of);
@@ -281,6 +311,7 @@ class TileSweep {
   Layout layout_;
   Pages<Real> waiting_;
   Pages<Stored> zeros_;
+  Index ring_planes_;  ///< How many planes a stage keeps for the next.
   std::vector<Stage> stages_;
   std::vector<BoundaryCorrection> correction_;
   std::vector<RowSource<F>> sources_;

@@ -3,10 +3,13 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "device/cpu/processor.hpp"
+#include "geometry/nests.hpp"
 #include "grid/boxes.hpp"
 #include "solver/halo.hpp"
+#include "stages/registry.hpp"
 #include "state/codec.hpp"
 
 namespace eddyline::cpu {
@@ -38,48 +41,38 @@ Tile trimmed(const Tile& tile, const Layout& layout, const std::vector<Segment>&
   return fluid;
 }
 
-/// Several steps a sweep spare memory traffic, and repeat work in the tiles' margins. In 2D the margins are
-/// tiny. In 3D they pay only when enough threads share the memory.
-int steps_a_sweep(const Flow& flow, const SweepPlan& plan) {
-  if (flow.grid.subdomain) return flow.grid.subdomain->steps;
-  if (flow.tuning.steps_a_sweep > 0) return flow.tuning.steps_a_sweep;
-  if (!plan.past_cache) return 1;
-  if (flow.grid.dimensions == 2) return 4;
-  const int demand = plan.threads * stored_bytes(flow.scheme.precision) / real_bytes(flow.scheme.precision);
-  return demand < 4 ? 1 : demand < 16 ? 2 : 3;
+/// The numbers of steps a sweep that are worth a try. Several spare memory traffic and barriers, and repeat
+/// work in the tiles' margins. A sweep ends where a stage is due, or another level takes its turn.
+std::vector<int> possible_steps(const Flow& flow) {
+  if (flow.grid.subdomain) return {flow.grid.subdomain->steps};
+  if (flow.tuning.steps_a_sweep > 0) return {flow.tuning.steps_a_sweep};
+  std::vector<int> all = flow.grid.dimensions == 2 ? std::vector{1, 2, 4, 8} : std::vector{1, 2, 3, 4};
+  const auto keep_within = [&](Index period) {
+    std::erase_if(all, [&](int steps) { return period < 4 * Index{steps} && period % steps != 0; });
+  };
+  for (const StageSpec& stage : stages_of(flow)) {
+    if (stage.is_timed()) keep_within(stage.period);
+  }
+  if (flow.nesting) keep_within(level_of(flow) == 0 ? 1 : 2);
+  return all;
 }
 
-/// What a tile carries from plane to plane should stay in the level 2 cache, unless that leaves it so few
-/// rows that its margins cost more than the level 3 cache does.
-Index tile_rows(const Flow& flow, const Layout& layout, const SweepPlan& plan) {
-  if (flow.tuning.tile_rows > 0) return flow.tuning.tile_rows;
-  const Index carried = layout.pitch * with_format(flow.scheme, []<class F, int D>() {
-                          return Index{sizeof(physics::March<typename F::Real, 3, F::kOrder>)};
-                        });
-  const Index least = 16 + 8 * Index{plan.steps_a_sweep};
-  Index parts =
-      divide_up(layout.rows, std::max(cache_bytes(2) * 3 / 4 / carried / plan.steps_a_sweep, least));
-  // A slab of compact memory has few planes, so the threads divide its rows.
-  const Index even = divide_up(parts, plan.threads) * plan.threads;
-  if (plan.slab_planes < layout.planes && layout.rows / even >= 8) parts = even;
-  return divide_up(layout.rows, parts);
+/// Says where a plan's planes lie, once it has its steps.
+void plan_slabs(SweepPlan& plan, const Flow& flow, const Layout& layout, bool compact) {
+  plan.spare_planes = plan.slab_planes = layout.planes;
+  const Index kept = flow.grid.wraps(flow.grid.dimensions - 1) ? plan.steps_a_sweep : 0;
+  const Index spare = std::max(spare_planes(layout.planes), kept + plan.steps_a_sweep + 1);
+  if (!compact || spare >= layout.planes) return;
+  plan.spare_planes = spare;
+  plan.kept_planes = kept;
+  plan.slab_planes = divide_up(layout.planes, divide_up(layout.planes, spare - kept - plan.steps_a_sweep));
 }
 
-/// Several tiles a thread even out the work, while each costs two more planes; and all get the same number.
-Index tile_depth(const SweepPlan& plan, const Layout& layout, Index planes) {
-  const Index row_parts = divide_up(layout.rows, plan.tile_rows);
-  Index parts = std::max<Index>(planes / (layout.rows > 1 ? 128 : 512), 1);
-  while (parts < planes && row_parts * parts % plan.threads != 0 && row_parts * parts < 8 * plan.threads)
-    ++parts;
-  return divide_up(planes, parts);
-}
-
-std::vector<Tile> cut_slab(const SweepPlan& plan, const Tuning& tuning, const Layout& layout,
-                           Index first_plane) {
+std::vector<Tile> cut_slab(const SweepPlan& plan, const Layout& layout, Index first_plane) {
   Layout slab = layout;
   slab.planes = std::min(plan.slab_planes, layout.planes - first_plane);
-  const Index depth = tuning.tile_planes > 0 ? tuning.tile_planes : tile_depth(plan, layout, slab.planes);
-  std::vector<Tile> tiles = make_tiles(slab, layout.pitch, divide_up(layout.rows, plan.tile_rows), depth);
+  std::vector<Tile> tiles =
+      make_tiles(slab, layout.pitch, divide_up(layout.rows, plan.tile_rows), plan.tile_planes);
   for (Tile& tile : tiles) {
     tile.begin[2] += first_plane;
     tile.end[2] += first_plane;
@@ -90,31 +83,38 @@ std::vector<Tile> cut_slab(const SweepPlan& plan, const Tuning& tuning, const La
 }  // namespace
 
 SweepPlan plan_sweep(const Flow& flow, const Layout& layout, bool compact) {
-  const int dimensions = flow.grid.dimensions;
-  const double cells = flow.grid.volume();
-  SweepPlan plan;
-  plan.threads = static_cast<int>(std::clamp<double>(cells / kCellsAThread, 1, omp_get_max_threads()));
-  plan.past_cache =
-      2 * cells * flow.scheme.stored_numbers() * stored_bytes(flow.scheme.precision) > cache_bytes(3);
-  plan.steps_a_sweep = steps_a_sweep(flow, plan);
-
-  plan.spare_planes = plan.slab_planes = layout.planes;
-  const Index kept = flow.grid.wraps(dimensions - 1) ? plan.steps_a_sweep : 0;
-  const Index spare = std::max(spare_planes(layout.planes), kept + plan.steps_a_sweep + 1);
-  if (compact && spare < layout.planes) {
-    plan.spare_planes = spare;
-    plan.kept_planes = kept;
-    plan.slab_planes = divide_up(layout.planes, divide_up(layout.planes, spare - kept - plan.steps_a_sweep));
-  }
-  plan.tile_rows = std::min(tile_rows(flow, layout, plan), layout.rows);
-  return plan;
+  const int threads = omp_get_max_threads();
+  return plan_sweep(flow, layout, compact, threads, thread_caches(threads), cache_bytes(3));
 }
 
-std::vector<Slab> make_slabs(const SweepPlan& plan, const Tuning& tuning, const Layout& layout,
+SweepPlan plan_sweep(const Flow& flow, const Layout& layout, bool compact, int threads,
+                     const ThreadCaches& caches, Index level3_bytes) {
+  const double cells = flow.grid.volume();
+  const double bytes = 2 * cells * flow.scheme.stored_numbers() * stored_bytes(flow.scheme.precision);
+  SweepPlan best;
+  double least_cost = HUGE_VAL;
+  for (const int steps : possible_steps(flow)) {
+    SweepPlan plan{.threads = static_cast<int>(std::clamp<double>(cells / kCellsAThread, 1, threads)),
+                   .steps_a_sweep = steps,
+                   .past_cache = bytes > static_cast<double>(level3_bytes)};
+    plan_slabs(plan, flow, layout, compact);
+    Layout slab = layout;
+    slab.planes = plan.slab_planes;
+    const TileShape tile = choose_tile_shape({flow, slab, steps, plan.threads, caches, plan.past_cache});
+    plan.tile_rows = tile.rows;
+    plan.tile_planes = tile.planes;
+    if (tile.cost >= least_cost) continue;
+    least_cost = tile.cost;
+    best = plan;
+  }
+  return best;
+}
+
+std::vector<Slab> make_slabs(const SweepPlan& plan, const Layout& layout,
                              const std::vector<Segment>& segments) {
   std::vector<Slab> slabs;
   for (Index z = 0; z < layout.planes; z += plan.slab_planes) {
-    const std::vector<Tile> whole = cut_slab(plan, tuning, layout, z);
+    const std::vector<Tile> whole = cut_slab(plan, layout, z);
     Slab& slab = slabs.emplace_back(Slab{whole, {}});
 #pragma omp parallel for num_threads(plan.threads)
     for (Tile& tile : slab.tiles) tile = trimmed(tile, layout, segments, plan.steps_a_sweep);
