@@ -85,6 +85,23 @@ TEST_P(Division, TwoStepsASweepChangeNoBitAtAnyFace) {
   }
 }
 
+/// A processor takes the rows of a 2D grid several at a time, and fewer if they are long.
+TEST_P(Division, ManyStepsASweepChangeNoBitInATallOrWide2DGrid) {
+  if (dimensions() != 2 || GetParam().backend->name() != "cpu") GTEST_SKIP() << "it is for a processor in 2D";
+  for (const Index3& cells : {Index3{21, 75, 1}, Index3{1700, 11, 1}}) {
+    for (const FaceKind ends : {FaceKind::periodic, FaceKind::slip, FaceKind::wall}) {
+      Problem problem(2, cells);
+      problem.set_faces(0, FaceKind::velocity, FaceKind::wall);
+      problem.set_faces(1, ends);
+      problem.face(0, false).velocity[1] = Expression::parse("0.01 * sin(t + y)");
+      problem.place({Sphere{{5, 0.3, 0.5}, 2.2}, slab(0, 12.3, 12.5)});
+      const StartedTrial started{{"long", problem, {8, 11}},
+                                 random_state(problem.grid(), problem.grid().box(), 1)};
+      EXPECT_EQ(first_difference(started, {.tile_planes = 40, .steps_a_sweep = 8}), std::nullopt);
+    }
+  }
+}
+
 /// Only a grid that fills a card several times over is cut along z by its walls, and tapered.
 TEST_P(Division, UnequalTilesChangeNoBitInALargeTunnel) {
   if (GetParam().name() != "cuda_D3Q27_cumulant_fp32") GTEST_SKIP() << "only the GPU's double sweep has them";

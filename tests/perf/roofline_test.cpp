@@ -74,6 +74,9 @@ TEST(Roofline, PlacesABlockedKernelByItsOwnTraffic) {
   EXPECT_GT(twice.flops, once.flops);
   EXPECT_EQ(once.bound, "memory");
   EXPECT_EQ(twice.bound, "instructions");
+  // A processor's tile reads a margin of a row and a plane for each step, and writes none.
+  EXPECT_DOUBLE_EQ(place(load_machine("epyc-9654"), kMoments, {2, 16, 32}).bytes,
+                   36 * (20.0 * 36 / (16 * 32) + 1) / 2);
   // Eight steps over tiles of seven rows meet fourteen rows once.
   EXPECT_EQ(place(load_machine("epyc-9654"), kPopulations, {8, 7}).bytes, 432.0 * 14 / (8 * 7));
 }

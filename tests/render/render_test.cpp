@@ -32,6 +32,14 @@ TEST(ColorScale, IgnoresOutliersAndCopesWithAConstant) {
   EXPECT_EQ(ColorScale(Shading::about_zero, values).range().low, -2);
 }
 
+TEST(ColorScale, RunsThroughItsMapAndHoldsItsEnds) {
+  const ColorScale scale(Shading::magnitude, {16});
+  EXPECT_EQ(scale(-1), (Color{68, 1, 84}));
+  EXPECT_EQ(scale(1), mix({68, 1, 84}, {71, 45, 123}, 0.5));
+  EXPECT_EQ(scale(HUGE_VAL), (Color{253, 231, 37}));
+  EXPECT_EQ(scale(NAN), (Color{255, 0, 255}));
+}
+
 TEST(Isosurface, OfABallIsClosedAndFacesOutwards) {
   const Box points{{}, {24, 22, 23}};
   std::mt19937 random(1);

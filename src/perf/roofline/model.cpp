@@ -132,7 +132,7 @@ Placement place(const Machine& machine, const Scheme& scheme, const Sweep& sweep
 Sweep usual_sweep(const Machine& machine, const Scheme& scheme) {
   const bool is_flat = scheme.lattice == Lattice::d2q9;
   if (machine.backend == "cpu")
-    return !stores_moments(scheme) ? Sweep{8, 8} : is_flat ? Sweep{4} : Sweep{3, 40};
+    return !stores_moments(scheme) ? Sweep{8, 8} : is_flat ? Sweep{4} : Sweep{3, 16, 64};
   const bool has_room =
       std::max(machine.data_sheet.shared_bytes, machine.measured.shared_bytes) >= kDoubleSweepSharedBytes;
   const bool has_kernel = machine.backend == "cuda" && scheme.collision == Collision::cumulant && !is_flat &&

@@ -10,14 +10,19 @@ namespace eddyline::cpu {
 namespace {
 
 // Added time, as shares of an update's.
-constexpr double kPassingOn = 0.05;     ///< For handing a step's planes to the next through the cache.
-constexpr double kPastLevel2 = 0.05;    ///< If the working set comes from the level 3 cache,
+constexpr double kPassingOn = 0.05;  ///< For handing a step's planes to the next through the cache.
+constexpr double kStalls = 0.2;  ///< For a core that fetches at least a state's worth from beyond level 2.
+constexpr double kPastLevel2 = 0.05;    ///< Besides that, if the working set comes from the level 3 cache,
 constexpr double kPastAllCaches = 0.8;  ///< or from memory.
-constexpr double kLastTileWait =
-    0.1;  ///< For the slowest thread, if each has one tile. Bodies make them differ.
+
+/// The wait for the slowest thread, as a share of a tile's time. Bodies make tiles differ.
+constexpr double kLastTileWait = 0.05;
+
+/// Starting on a plane of a 3D tile takes as long as this many updates.
+constexpr double kCellsAPlane = 400;
 
 /// A barrier takes as long as the updates of cells that store this many numbers.
-constexpr double kNumbersABarrier = 5000;
+constexpr double kNumbersABarrier = 10000;
 
 double state_bytes(const Scheme& scheme) { return scheme.stored_numbers() * stored_bytes(scheme.precision); }
 
@@ -30,13 +35,14 @@ double march_bytes(const Scheme& scheme) {
 /// more slowly than the cores' number. This leans high: too many steps cost a tenth, and too few up to half.
 double memory_demand(const TileProblem& problem) {
   const Flow& flow = problem.flow;
-  const double bytes = 2 * flow.grid.volume() * state_bytes(flow.scheme);
-  if (bytes < static_cast<double>(problem.threads * problem.caches.level2)) return 0;
+  const bool is_flat = flow.grid.dimensions == 2;
   // A 2D cell has less arithmetic for each byte, and a cell in 16 bits more.
-  const double a_core = (flow.grid.dimensions == 2 ? 1.0 : 0.7) * stored_bytes(flow.scheme.precision) /
-                        real_bytes(flow.scheme.precision);
-  // The level 3 cache's rate does grow with them.
-  return a_core * std::sqrt(problem.past_cache ? std::min(problem.threads, 32) : 2);
+  const double a_core =
+      (is_flat ? 1.0 : 0.7) * stored_bytes(flow.scheme.precision) / real_bytes(flow.scheme.precision);
+  if (problem.past_cache) return a_core * std::sqrt(std::min(problem.threads, 32));
+  // The level 3 cache's rate does grow with the cores, and only in 2D do they outrun it.
+  const double bytes = 2 * flow.grid.volume() * state_bytes(flow.scheme);
+  return is_flat && bytes > static_cast<double>(problem.threads * problem.caches.level2) ? 1.4 * a_core : 0;
 }
 
 /// The share of a working set that does not fit in a cache.
@@ -46,21 +52,27 @@ double cost_of(const TileProblem& problem, Index row_parts, Index plane_parts) {
   const auto& [flow, slab, steps, threads, caches, past_cache] = problem;
   const double rows = static_cast<double>(slab.rows) / static_cast<double>(row_parts);
   const double planes = static_cast<double>(slab.planes) / static_cast<double>(plane_parts);
-  const auto with_margin = [&](int margin) {
-    return (flow.grid.dimensions == 3 ? 1 + 2 * margin / rows : 1) * (1 + 2 * margin / planes);
-  };
-  // Each step streams a margin one cell narrower than the one before, and collides one more layer than that.
-  double work = 0;
-  for (int margin = 0; margin < steps; ++margin) work += (with_margin(margin) + with_margin(margin + 1)) / 2;
-  work = (work + kPassingOn * (steps - 1)) / steps;
+  const bool is_flat = flow.grid.dimensions == 2;
+  const auto along_rows = [&](double margin) { return is_flat ? 1 : 1 + 2 * margin / rows; };
+  const auto along_planes = [&](double margin) { return 1 + 2 * margin / planes; };
+  // The last step reads a margin of one cell, and each step before it one more.
+  const double starting = is_flat ? 0 : kCellsAPlane / (rows * static_cast<double>(slab.pitch));
+  double work = kPassingOn * (steps - 1);
+  for (int margin = 1; margin <= steps; ++margin)
+    work += (along_rows(margin) + starting) * along_planes(margin);
+  work /= steps;
 
   const double bytes = working_set(problem, divide_up(slab.rows, row_parts));
   const double level2 = 0.75 * static_cast<double>(caches.level2);  // The state passes through it too.
-  const double spilled = overflow(bytes, level2 + static_cast<double>(caches.level3));
-  const double cores = work * (1 + kPastLevel2 * overflow(bytes, level2) + kPastAllCaches * spilled);
-  const double traffic = (with_margin(steps) + 1) / 2 / steps +
+  const double all_caches = level2 + static_cast<double>(caches.level3);
+  const double spilled = overflow(bytes, all_caches);
+  const double traffic = (along_rows(steps) * along_planes(steps) + 1) / 2 / steps +
                          spilled * work * march_bytes(flow.scheme) / state_bytes(flow.scheme);
-  const double busy = std::max(cores, memory_demand(problem) * traffic);
+  const double demand = memory_demand(problem);
+  const double stalls = kStalls * std::min(overflow(bytes, level2) + (demand > 0 ? traffic : 0), 1.0);
+  const double cores = work * (1 + stalls + kPastLevel2 * (overflow(bytes, level2) + bytes / all_caches) +
+                               kPastAllCaches * spilled);
+  const double busy = std::max(cores, demand * traffic);
   if (threads == 1) return busy;
 
   const Index tiles = row_parts * plane_parts;
@@ -84,11 +96,11 @@ std::vector<Index> ways_to_cut(Index length, Index given) {
 
 Index planes_a_job(const Flow& flow, const Layout& layout, int steps) {
   constexpr Index kMost = 16;
-  constexpr double kBytesHandedOn = 64 * 1024;
+  constexpr double kBytesHandedOn = 48 * 1024;
   if (flow.grid.dimensions == 3) return 1;
   if (steps == 1) return kMost;
   const double row_bytes = static_cast<double>(layout.pitch) * state_bytes(flow.scheme);
-  return std::clamp<Index>(std::llround(kBytesHandedOn / row_bytes), 2, kMost);
+  return std::clamp<Index>(std::llround(kBytesHandedOn / row_bytes), 1, kMost);
 }
 
 double working_set(const TileProblem& problem, Index rows) {

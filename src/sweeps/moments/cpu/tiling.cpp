@@ -54,6 +54,8 @@ std::vector<int> possible_steps(const Flow& flow) {
     if (stage.is_timed()) keep_within(stage.period);
   }
   if (flow.nesting) keep_within(level_of(flow) == 0 ? 1 : 2);
+  // In 2D the margins are tiny, and two steps are slower than four wherever they beat one.
+  if (flow.grid.dimensions == 2 && all.back() > 2) std::erase(all, 2);
   return all;
 }
 
