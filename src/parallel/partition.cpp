@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "eddyline/error.hpp"
+#include "grid/boxes.hpp"
 
 namespace eddyline {
 namespace {
@@ -33,6 +36,38 @@ Index3 required_blocks(const Grid& grid, int ranks) {
                                grid.cells[1], grid.cells[2], ranks, usable_ranks(grid, ranks)));
 }
 
+std::vector<Index> equal_cuts(const Index3& cells, int axis, Index blocks) {
+  std::vector<Index> cuts;
+  for (Index block = 0; block <= blocks; ++block)
+    cuts.push_back(std::min(grains(cells, axis) * block / blocks * grain(axis), cells[axis]));
+  return cuts;
+}
+
+/// Each cut is where the work before it comes nearest to its share. A thin block would be mostly ghosts, so
+/// each keeps eight layers, or a quarter of an equal share.
+std::vector<Index> balanced_cuts(const std::vector<Index>& layers, Index grain, Index blocks) {
+  constexpr Index kLeastLayers = 8;
+  const Index length = std::ssize(layers);
+  const Index count = divide_up(length, grain);
+  std::vector<Index> before(count + 1);
+  for (Index layer = 0; layer < length; ++layer) before[layer / grain + 1] += layers[layer];
+  std::partial_sum(before.begin(), before.end(), before.begin());
+
+  const Index least = std::clamp<Index>(count / blocks / 4, 1, kLeastLayers / grain);
+  std::vector<Index> cuts{0};
+  for (Index block = 1, at = 0; block < blocks; ++block) {
+    const double share =
+        static_cast<double>(before.back()) * static_cast<double>(block) / static_cast<double>(blocks);
+    const auto miss = [&](Index work) { return std::abs(static_cast<double>(work) - share); };
+    at = std::ranges::min_element(before.begin() + at + least, before.end() - least * (blocks - block), {},
+                                  miss) -
+         before.begin();
+    cuts.push_back(at * grain);
+  }
+  cuts.push_back(length);
+  return cuts;
+}
+
 }  // namespace
 
 std::optional<Index3> choose_blocks(const Grid& grid, int ranks) {
@@ -57,25 +92,90 @@ int usable_ranks(const Grid& grid, int ranks) {
 Partition::Partition(const Grid& grid, Communicator& comm)
     : Partition(grid.cells, required_blocks(grid, comm.size()), comm) {}
 
+Partition::Partition(const Index3& cells, const Index3& blocks, Communicator& comm)
+    : cells_(cells), blocks_(blocks), comm_(&comm) {
+  cut_with([&](std::span<const Box> pieces, int axis) {
+    return std::vector(pieces.size(), equal_cuts(cells, axis, blocks[axis]));
+  });
+}
+
 Box Partition::owned(int rank) const {
-  const Index3 block = Grid{.cells = blocks_}.cell(rank);
   Box box;
+  Index piece = rank;
   for (int axis = 0; axis < 3; ++axis) {
-    box.begin[axis] = start(axis, block[axis]);
-    box.end[axis] = start(axis, block[axis] + 1);
+    const Index block = piece % blocks_[axis];
+    piece /= blocks_[axis];
+    box.begin[axis] = cuts_[axis][piece][block];
+    box.end[axis] = cuts_[axis][piece][block + 1];
   }
   return box;
 }
 
 int Partition::owner(const Index3& cell) const {
-  Index3 block;
-  for (int axis = 0; axis < 3; ++axis)
-    block[axis] = ((cell[axis] / grain(axis) + 1) * blocks_[axis] - 1) / grains(cells_, axis);
-  return static_cast<int>(Grid{.cells = blocks_}.index(block));
+  Index piece = 0;
+  for (int axis = 2; axis >= 0; --axis) {
+    const std::vector<Index>& cuts = cuts_[axis][piece];
+    piece = piece * blocks_[axis] + (std::ranges::upper_bound(cuts, cell[axis]) - cuts.begin() - 1);
+  }
+  return static_cast<int>(piece);
 }
 
-Index Partition::start(int axis, Index block) const {
-  return std::min(grains(cells_, axis) * block / blocks_[axis] * grain(axis), cells_[axis]);
+Partition Partition::balanced(const WorkProfile& work) const {
+  Partition result = *this;
+  result.cut_with([&](std::span<const Box> pieces, int axis) {
+    if (blocks_[axis] == 1) return std::vector(pieces.size(), equal_cuts(cells_, axis, 1));
+    std::vector<std::vector<Index>> cuts = profiles(pieces, axis, work);
+    for (std::vector<Index>& layers : cuts) layers = balanced_cuts(layers, grain(axis), blocks_[axis]);
+    return cuts;
+  });
+  return result;
+}
+
+Index Partition::most_work(const Partition& other, const WorkProfile& work) const {
+  std::vector<Box> boxes(comm_->size());
+  for (int rank = 0; Box & box : boxes) box = other.owned(rank++);
+  Index most = 0;
+  for (const std::vector<Index>& layers : profiles(boxes, 2, work))
+    most = std::max(most, std::reduce(layers.begin(), layers.end()));
+  return most;
+}
+
+void Partition::cut_with(
+    const std::function<std::vector<std::vector<Index>>(std::span<const Box>, int)>& cut) {
+  std::vector<Box> pieces{{{}, cells_}};
+  for (int axis = 2; axis >= 0; --axis) {
+    cuts_[axis] = cut(pieces, axis);
+    std::vector<Box> smaller;
+    for (std::size_t i = 0; i < pieces.size(); ++i) {
+      for (Index block = 0; block < blocks_[axis]; ++block) {
+        Box& box = smaller.emplace_back(pieces[i]);
+        box.begin[axis] = cuts_[axis][i][block];
+        box.end[axis] = cuts_[axis][i][block + 1];
+      }
+    }
+    pieces = std::move(smaller);
+  }
+}
+
+std::vector<std::vector<Index>> Partition::profiles(std::span<const Box> boxes, int axis,
+                                                    const WorkProfile& work) const {
+  // A rank has cells in few of the boxes, so it sends those layers alone.
+  struct Layer {
+    std::size_t box;
+    Index position;
+    Index work;
+  };
+  std::vector<Layer> own;
+  std::vector<std::vector<Index>> sums;
+  for (std::size_t box = 0; box < boxes.size(); ++box) {
+    sums.emplace_back(boxes[box].extent(axis));
+    const Box part = overlap(boxes[box], owned());
+    if (part.size() == 0) continue;
+    Index position = part.begin[axis] - boxes[box].begin[axis];
+    for (const Index amount : work(part, axis)) own.push_back({box, position++, amount});
+  }
+  for (const Layer& layer : comm_->join(own)) sums[layer.box][layer.position] += layer.work;
+  return sums;
 }
 
 }  // namespace eddyline

@@ -7,6 +7,7 @@
 #include "case/plain_choices.hpp"
 #include "eddyline/error.hpp"
 #include "grid/slabs.hpp"
+#include "setup/balance.hpp"
 #include "setup/wording.hpp"
 #include "state/codec.hpp"
 
@@ -28,6 +29,10 @@ bool is_compact(const Backend& backend, const Flow& flow) {
   return backend.memory_needed(flow) != backend.memory_needed(roomy);
 }
 
+bool is_any_compact(const Backend& backend, std::span<const Flow> blocks) {
+  return std::ranges::any_of(blocks, [&](const Flow& block) { return is_compact(backend, block); });
+}
+
 void place_bodies(const Plan& plan, std::span<PlacedGrid> grids) {
   Index stride = 1;  // A rank's part of a field file ends with the next rank's first point.
   for (const Extract& extract : plan.extracts) stride = std::max(stride, extract.cells.stride);
@@ -36,6 +41,22 @@ void place_bodies(const Plan& plan, std::span<PlacedGrid> grids) {
   } catch (const InputError& error) {
     throw InputError(about(plan) + error.what());
   }
+}
+
+/// Moves the cuts between the ranks to even out their work. A block with little to do grows, so the equal
+/// boxes stay if that would leave a device short of memory.
+void balance_ranks(Setup& setup) {
+  std::optional<std::vector<PlacedGrid>> grids = balanced_grids(setup.grids);
+  if (!grids) return;
+  std::vector<Flow> blocks = blocks_of(*grids, setup.backend);
+  const bool fits_device = flow_budget(setup.backend, blocks).fits();
+  const bool fits_host = host_budget(setup.comm, host_bytes(setup.plan, *grids)).fits();
+  const bool is_compact_now = is_any_compact(setup.backend, blocks);
+  if (setup.comm.any(!fits_device || !fits_host || (is_compact_now && !setup.compact_memory))) return;
+  setup.grids = std::move(*grids);
+  setup.blocks = std::move(blocks);
+  setup.compact_memory = is_compact_now;
+  place_bodies(setup.plan, setup.grids);
 }
 
 /// `geometry` is null until the bodies are placed.
@@ -120,8 +141,7 @@ Setup::Setup(const Case& flow_case, std::string_view backend_name, Communicator&
       backend(choose_backend(backend_name, busiest(grids))),
       blocks(blocks_of(grids, backend)),
       device(backend.device()),
-      compact_memory(
-          std::ranges::any_of(blocks, [&](const Flow& block) { return is_compact(backend, block); })),
+      compact_memory(is_any_compact(backend, blocks)),
       warnings(plan.warnings) {
   warn_of_other_devices(*this);
   require_features(*this, nullptr);
@@ -129,6 +149,7 @@ Setup::Setup(const Case& flow_case, std::string_view backend_name, Communicator&
   require_host_memory(*this, host_bytes(plan, grids),
                       plan.schedule.steady ? "run.steady, the bodies and output" : "the bodies and output");
   place_bodies(plan, grids);
+  balance_ranks(*this);
   require_features(*this, &grids.front().geometry);
   for (const PlacedGrid& grid : grids) {
     std::ranges::copy_if(grid.geometry.warnings, std::back_inserter(warnings),

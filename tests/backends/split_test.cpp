@@ -4,6 +4,7 @@
 #include "backends/distributed_solver.hpp"
 #include "backends/target.hpp"
 #include "backends/trials.hpp"
+#include "grid/slabs.hpp"
 #include "parallel/thread_communicator.hpp"
 
 // Sharing a flow out among ranks must change no bit of its state, and its sums only by round-off.
@@ -38,12 +39,23 @@ Record play(Solver& solver, const StartedTrial& started) {
   return record;
 }
 
+/// It rises along each axis in some of the grid and falls in the rest, so that the cuts do not line up.
+std::vector<Index> uneven_work(const Box& box, int axis) {
+  std::vector<Index> layers(box.extent(axis));
+  for (Index i = 0; i < box.size(); ++i) {
+    const Index3 cell = cell_in(box, i);
+    const Index distance = cell[0] - 2 * cell[1] + 3 * cell[2];
+    layers[cell[axis] - box.begin[axis]] += 1 + distance * distance;
+  }
+  return layers;
+}
+
 class Split : public TargetTest {
  protected:
   /// Given the bodies, each rank voxelizes its own part.
   static testing::AssertionResult agrees(const StartedTrial& started, const Index3& blocks,
                                          const Tuning& tuning, Memory memory,
-                                         std::span<const Body> bodies = {}) {
+                                         std::span<const Body> bodies = {}, bool is_uneven = false) {
     const Problem& problem = started.trial.problem;
     const Record expected = play(*make_solver(problem), started);
     Flow flow = GetParam().flow_of(problem);
@@ -53,7 +65,8 @@ class Split : public TargetTest {
     const SimdChoice choice(GetParam().simd);
     Record found;
     ThreadCommunicator::run(static_cast<int>(Box{{}, blocks}.size()), [&](Communicator& comm) {
-      const Partition partition(flow.grid.cells, blocks, comm);
+      const Partition equal(flow.grid.cells, blocks, comm);
+      const Partition partition = is_uneven ? equal.balanced(uneven_work) : equal;
       const Geometry geometry = bodies.empty()
                                     ? problem.geometry
                                     : voxelize(flow.grid, bodies, {}, partition, geometry_margin(flow));
@@ -119,6 +132,7 @@ TEST_P(Split, DeepGhostsGiveTheSameBitsInATunnel) {
   const Index deep = dimensions() - 1;
   EXPECT_TRUE(agrees(started, {1, 4 - deep, deep}, {.steps_a_sweep = 4}, Memory::two_grids));
   EXPECT_TRUE(agrees(started, {2, 2, 1}, {.steps_a_sweep = 2, .cuts_every_axis = true}, Memory::two_grids));
+  EXPECT_TRUE(agrees(started, {2, 2, deep}, {.steps_a_sweep = 2}, Memory::two_grids, {}, true));
 }
 
 /// Small tiles, so that some lie in the core of every block, with a body and the faces' sources among them.

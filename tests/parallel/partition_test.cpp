@@ -6,6 +6,7 @@
 
 #include "grid/slabs.hpp"
 #include "numerics/exact_sum.hpp"
+#include "parallel/thread_communicator.hpp"
 
 namespace eddyline::test {
 namespace {
@@ -34,6 +35,57 @@ TEST(Partition, CutsAllThreeAxesOfALargeTunnelAndSparesShortRows) {
   EXPECT_EQ(choose_blocks({.cells = {8192, 2048, 2048}}, 1024), (Index3{8, 8, 16}));
   EXPECT_EQ(choose_blocks({.cells = {4096, 16, 16}}, 7), (Index3{7, 1, 1}));
   EXPECT_EQ(usable_ranks({.cells = {4, 4, 4}}, 7), 6);
+}
+
+/// From the work of each cell, which only its owner may be asked for.
+WorkProfile profile_of(const Partition& partition, const std::function<Index(const Index3&)>& work) {
+  return [&partition, work](const Box& box, int axis) {
+    std::vector<Index> layers(box.extent(axis));
+    for (Index i = 0; i < box.size(); ++i) {
+      const Index3 cell = cell_in(box, i);
+      EXPECT_TRUE(partition.owned().contains(cell));
+      layers[cell[axis] - box.begin[axis]] += work(cell);
+    }
+    return layers;
+  };
+}
+
+TEST(Partition, BalancesWorkThatLiesAlongADiagonal) {
+  const Index3 cells{64, 60, 60};
+  const auto work = [](const Index3& cell) -> Index {
+    return std::abs(cell[1] - cell[2]) < 10 ? 50 + cell[0] : 1;
+  };
+  Index total = 0;
+  for (Index i = 0; i < Box{{}, cells}.size(); ++i) total += work(cell_in({{}, cells}, i));
+  ThreadCommunicator::run(8, [&](Communicator& comm) {
+    const Partition equal(cells, {2, 2, 2}, comm);
+    const Partition moved = equal.balanced(profile_of(equal, work));
+    Index own = 0;
+    for (Index i = 0; i < moved.owned().size(); ++i) own += work(cell_in(moved.owned(), i));
+    EXPECT_LT(own, 1.08 * total / 8);
+    EXPECT_EQ(equal.most_work(moved, profile_of(equal, work)), std::ranges::max(comm.gather(own)));
+    EXPECT_GT(equal.most_work(equal, profile_of(equal, work)), 1.8 * total / 8);
+  });
+}
+
+TEST(Partition, LeavesEveryRankCellsOfItsOwnWhereverTheWorkIs) {
+  std::mt19937 random(3);
+  for (int trial = 0; trial < 40; ++trial) {
+    Grid grid;
+    for (Index& cells : grid.cells) cells = 1 + static_cast<Index>(random() % 21);
+    const int ranks = usable_ranks(grid, 2 + static_cast<int>(random() % 7));
+    const Index3 busy = grid.cell(static_cast<Index>(random()) % grid.size());
+    ThreadCommunicator::run(ranks, [&](Communicator& comm) {
+      const Partition equal(grid, comm);
+      const Partition moved =
+          equal.balanced(profile_of(equal, [&](const Index3& cell) { return cell == busy ? 1 : 0; }));
+      const Box owned = moved.owned();
+      EXPECT_GT(owned.size(), 0);
+      EXPECT_EQ(owned.begin[0] % 2, 0);
+      for (Index i = 0; i < owned.size(); ++i) EXPECT_EQ(moved.owner(cell_in(owned, i)), comm.rank());
+      EXPECT_EQ(comm.sum(owned.size()), grid.size());
+    });
+  }
 }
 
 TEST(ExactSum, DoesNotDependOnOrderOrGrouping) {

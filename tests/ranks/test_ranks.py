@@ -122,6 +122,43 @@ def test_ranks_voxelize_their_own_parts_of_a_mesh(eddyline, tmp_path, examples, 
         assert many["bodies"][name]["force"] == pytest.approx(body["force"], rel=1e-9, abs=1e-12)
 
 
+LOPSIDED = """
+fluid = { viscosity = 1e-5 }
+domain = { size = [2, 2, 2.4], cell_size = 0.05 }
+body = [
+  { name = "shelf", shape = "box", min = [-1, -1, 1.3], max = [3, 3, 3] },
+  { name = "ledge", shape = "box", min = [-1, -1, -1], max = [3, 0.8, 0.6] },
+  { name = "ball", shape = "sphere", center = [0.7, 1.3, 0.7], radius = 0.26 },
+]
+probe = [{ name = "across", from = [1.2, 0.9, 0], to = [1.2, 1.9, 1.2], points = 23 }]
+reference = { velocity = 1, length = 0.52 }
+run = { steps = 40, grid_error = false }
+output = { images = false }
+boundary = { x_min = { type = "velocity", velocity = [1, 0, 0] }, x_max = "outflow", y = "wall", z = "wall" }
+"""
+REFINED = "refine=[{ min = [0.4, 1, 0.4], max = [1.1, 1.6, 1.8], level = 1 }]"
+
+
+@pytest.mark.parametrize("settings", [[], [REFINED, "solver.precision=16bit"]], ids=["one grid", "refined"])
+def test_ranks_share_the_fluid_and_not_the_box(eddyline, tmp_path, settings):
+    (tmp_path / "a.toml").write_text(LOPSIDED)
+    one = run(eddyline, "a.toml", "1", *settings)
+    run(Ranks(tmp_path, 2), "a.toml", "4", *settings, "run.steps=17")
+    many = run(Ranks(tmp_path, 4), "a.toml", "4", *settings, flags=["--resume"])
+    assert many["state_hash"] == one["state_hash"]
+    assert many["bodies"]["ball"]["force"] == pytest.approx(
+        one["bodies"]["ball"]["force"], rel=1e-9, abs=1e-12
+    )
+    assert (tmp_path / "4/line_across.csv").read_text() == (tmp_path / "1/line_across.csv").read_text()
+    if settings:
+        return
+    expect_same_fields(tmp_path / "1", tmp_path / "4")
+    pieces = [read_field(path)[1] for path in (tmp_path / "4").glob("fields.part*40.vti")]
+    fluid = [np.count_nonzero(piece["solid"] == 0) for piece in pieces]
+    assert len(fluid) == 4
+    assert min(fluid) > 0.05 * sum(fluid)  # Equal boxes would leave one with none.
+
+
 def test_a_checkpoint_resumes_on_other_ranks(eddyline, tmp_path):
     tunnel = Tunnel(eddyline)
     whole = tunnel.run(out="whole").json
