@@ -33,6 +33,10 @@ class Backend {
   [[nodiscard]] virtual std::string_view name() const = 0;
   [[nodiscard]] virtual DeviceInfo device() const = 0;
 
+  /// Among how many devices the ranks of this host take turns. It opens none of them. Zero if it runs on the
+  /// host.
+  [[nodiscard]] virtual int device_count() const { return 0; }
+
   /// The bytes that a solver will hold on the device, bodies' links apart. A double, as absurd grids
   /// overflow.
   [[nodiscard]] virtual double memory_needed(const Flow& flow) const = 0;

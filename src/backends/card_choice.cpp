@@ -10,7 +10,6 @@ namespace eddyline {
 
 CardChoice choose_card(std::span<const CudaCard> cards, int turn,
                        const std::function<std::optional<std::string>(int)>& try_kernels) {
-  constexpr int kLeastCapability = 75;
   CardChoice choice;
   std::vector<int> left(cards.size());
   std::iota(left.begin(), left.end(), 0);

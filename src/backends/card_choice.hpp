@@ -9,6 +9,8 @@
 
 namespace eddyline {
 
+inline constexpr int kLeastCapability = 75;
+
 struct CudaCard {
   std::string name;
   int capability = 0;  ///< 86 for 8.6.

@@ -6,6 +6,7 @@
 
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/gpu_arguments.hpp"
 #include "flow/scheme.hpp"
 #include "perf/bench.hpp"
 
@@ -26,6 +27,7 @@ class BenchCommand : public ParallelCommand {
 
   std::vector<Option> options() override {
     return {backend_option(backend_),
+            gpus_.option(),
             {"--scene", "box (the default), tunnel, duct, porous or car", &lists_.scenes},
             {"--size", "Cells a side, or NXxNYxNZ; by default 256, or 192 across a tunnel", &lists_.sizes},
             {"--lattice", "D3Q27 (the default), D3Q19 or D2Q9", &lists_.lattices},
@@ -44,6 +46,8 @@ class BenchCommand : public ParallelCommand {
   }
 
   Outcome execute() override {
+    if (baseline_ || study_) refuse_other_choices();
+    gpus_.apply(backend_, world());
     const Report report = measure({seconds(), note});
     for (const std::string& failure : report.failures) report_error(failure);
     return {to_json(report), study_ ? describe_study(report) : describe(report),
@@ -52,7 +56,6 @@ class BenchCommand : public ParallelCommand {
 
  private:
   [[nodiscard]] Report measure(const BenchOptions& options) const {
-    if (baseline_ || study_) refuse_other_choices();
     if (baseline_) return measure_baseline(lists_.sizes, options);
     if (study_) return measure_study(lists_.sizes.empty() ? "32,64,128,256" : lists_.sizes, options);
 
@@ -77,7 +80,8 @@ class BenchCommand : public ParallelCommand {
     const std::string others =
         halo_ + lists_.scenes + lists_.lattices + lists_.collisions + lists_.precisions + lists_.memories;
     if (others.empty() && steps_a_sweep_ == 0 && tile_rows_ == 0 && tile_planes_ == 0 &&
-        baseline_ != study_ && world().everyone().size() == 1 && (backend_ == "auto" || backend_ == "cuda"))
+        baseline_ != study_ && !gpus_.is_given() && world().everyone().size() == 1 &&
+        (backend_ == "auto" || backend_ == "cuda"))
       return;
     throw InputError(fmt::format("{} runs its own kernels on one GPU; give it only --size and --seconds",
                                  study_ ? "--study" : "--baseline"));
@@ -104,6 +108,7 @@ class BenchCommand : public ParallelCommand {
             checked("--steps-a-sweep", steps_a_sweep_, kMostStepsASweep), !halo_.empty(), halo_ == "host"};
   }
 
+  GpuArguments gpus_;
   std::int64_t steps_a_sweep_ = 0;
   std::int64_t tile_rows_ = 0;
   std::int64_t tile_planes_ = 0;

@@ -3,6 +3,7 @@
 #include "backends/schedule.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/gpu_arguments.hpp"
 #include "cli/out_file.hpp"
 #include "cli/ranks.hpp"
 #include "cli/rtl_arguments.hpp"
@@ -90,6 +91,7 @@ class CheckCommand : public ParallelCommand {
 
   std::vector<Option> options() override {
     auto all = case_.options();
+    all.push_back(gpus_.option());
     all.push_back({"--preview", "Draws the domain, its boundaries and the bodies' cells as NAME-preview.png",
                    &preview_});
     all.push_back({"--out", "The folder for the preview; that of NAME.toml by default", &out_});
@@ -103,6 +105,7 @@ class CheckCommand : public ParallelCommand {
     if (out_ && !preview_) throw InputError("--out is where the preview goes; add --preview, or remove it");
     if (overwrite_ && !preview_)
       throw InputError("--overwrite is for the preview; add --preview, or remove it");
+    gpus_.apply(case_.backend, world());
     rtl_.apply(case_.backend);
     const Case flow_case = Case::load(case_.file, case_.overrides);
     Communicator* comm = comm_for(flow_case, world());
@@ -130,6 +133,7 @@ class CheckCommand : public ParallelCommand {
   }
 
   CaseArguments case_;
+  GpuArguments gpus_;
   RtlArguments rtl_;
   std::optional<std::string> out_;
   bool preview_ = false;

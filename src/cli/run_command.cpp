@@ -1,4 +1,5 @@
 #include "cli/case_run.hpp"
+#include "cli/gpu_arguments.hpp"
 #include "cli/rtl_arguments.hpp"
 #include "cli/wall_time.hpp"
 
@@ -13,6 +14,7 @@ class RunCommand : public ParallelCommand {
 
   std::vector<Option> options() override {
     auto all = case_.options();
+    all.push_back(gpus_.option());
     all.push_back({"--out", "The folder for results; NAME-results beside NAME.toml by default", &out_});
     all.push_back({"--overwrite", "Replaces the results of an earlier run in that folder", &overwrite_});
     all.push_back({"--resume", "Goes on from the latest checkpoint in that folder", &resume_});
@@ -26,6 +28,7 @@ class RunCommand : public ParallelCommand {
       throw InputError("--resume keeps the results and --overwrite removes them; give one");
     RunOptions options{.folder = folder(), .overwrite = overwrite_, .started = started};
     if (max_wall_time_) options.deadline = started + parse_wall_time(*max_wall_time_);
+    gpus_.apply(case_.backend, world());
     rtl_.apply(case_.backend);
     return run_case({case_, options, resume_}, world());
   }
@@ -36,6 +39,7 @@ class RunCommand : public ParallelCommand {
   }
 
   CaseArguments case_;
+  GpuArguments gpus_;
   RtlArguments rtl_;
   std::optional<std::string> out_;
   std::optional<std::string> max_wall_time_;

@@ -7,6 +7,7 @@
 #include "checkpoint/earlier_run.hpp"
 #include "cli/case_run.hpp"
 #include "cli/console.hpp"
+#include "cli/gpu_arguments.hpp"
 #include "cli/stop_signals.hpp"
 #include "cli/wall_time.hpp"
 #include "report/sweep_table.hpp"
@@ -70,6 +71,7 @@ class SweepCommand : public ParallelCommand {
 
   std::vector<Option> options() override {
     auto all = case_.options();
+    all.push_back(gpus_.option());
     all.push_back({"--vary", "The key and its values, as in body.0.angle_of_attack=0,5,10", &varied_});
     all.push_back({"--out", "The folder for results; NAME-sweep beside NAME.toml by default", &out_});
     all.push_back({"--overwrite", "Runs again what an earlier sweep has run there", &overwrite_});
@@ -85,6 +87,7 @@ class SweepCommand : public ParallelCommand {
     if (max_wall_time_)
       options.deadline = std::chrono::steady_clock::now() + parse_wall_time(*max_wall_time_);
     SweepTable table = table_for(varied_);
+    gpus_.apply(case_.backend, world());
     Communicator& comm = world().everyone();
     if (comm.leads()) check_sweep_folder(folder(), overwrite_);
     for (const SweepTable::Run& run : table.runs) check(table.key, run);
@@ -132,6 +135,7 @@ class SweepCommand : public ParallelCommand {
   }
 
   CaseArguments case_;
+  GpuArguments gpus_;
   std::vector<std::string> varied_;
   std::optional<std::string> out_;
   std::optional<std::string> max_wall_time_;

@@ -1,9 +1,11 @@
 """The OpenCL back end as a user meets it: drivers, devices and the cache of programs."""
 
+import os
 import re
+import signal
 
 import pytest
-from support.program import overrides, skip_unless_required
+from support.program import MPI_SETTINGS, Reply, overrides, skip_unless_required, wait_until
 from support.ranks import Ranks, skip_without_mpi
 
 BRIEFLY = overrides("run.steps=20", "output.fields=false")
@@ -58,6 +60,34 @@ def test_a_device_is_chosen_by_number_or_name(eddyline, monkeypatch, pocl):
         for wanted in (number, name.upper()):
             monkeypatch.setenv("EDDYLINE_OPENCL_DEVICE", wanted)
             assert eddyline.device("opencl")["name"] == name
+
+
+def test_two_devices_stop_on_ctrl_c_and_give_the_bits_of_one(eddyline, channel, results, monkeypatch, pocl):
+    skip_without_mpi()
+    for name, value in (MPI_SETTINGS | {"POCL_DEVICES": "basic basic"}).items():
+        monkeypatch.setenv(name, value)
+    endless = (
+        "run",
+        channel,
+        "--backend",
+        "opencl",
+        "--json",
+        "--gpus",
+        "all",
+        "--set",
+        "run.steps=100000000",
+    )
+    with eddyline.start(*endless, start_new_session=True) as process:
+        wait_until((results / "history.csv").exists, process)
+        os.killpg(process.pid, signal.SIGINT)  # As a terminal does.
+        out, err = process.communicate()
+    assert process.returncode == 0, err
+    two = Reply(out, err).json
+    assert (two["status"], two["ranks"]) == ("interrupted", 2)
+    steps = overrides(f"run.steps={two['steps'] + 5}")
+    resumed = eddyline(*endless[:-2], "--resume", *steps).json
+    one = eddyline("run", channel, "--backend", "opencl", "--json", "--out", "one", *steps).json
+    assert resumed["state_hash"] == one["state_hash"]
 
 
 @pytest.mark.parametrize("backend", ["opencl", "auto"])

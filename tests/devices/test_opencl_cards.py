@@ -5,7 +5,7 @@ import re
 import struct
 
 import pytest
-from support.program import PROGRAM, overrides, skip_unless_required
+from support.program import MPI_SETTINGS, PROGRAM, overrides, skip_unless_required
 from support.ranks import Ranks, skip_without_mpi
 
 GB = 10**9
@@ -167,6 +167,46 @@ def test_ranks_that_each_see_one_card_know_whether_it_is_the_same(tmp_path, inst
     ranks = Ranks(tmp_path, 2).through("export MOCK_OPENCL=$OMPI_COMM_WORLD_RANK")
     reply = ranks(*ON_OPENCL, status=status)
     assert bool(re.search(r"need 0\.\d GB of memory", reply.err)) == (status == 4)
+
+
+@pytest.mark.parametrize("gpus", ["2", "all"])
+def test_gpus_spreads_a_grid_that_one_card_cannot_hold(eddyline, install, gpus):
+    skip_without_mpi()
+    install(BUILT_IN, *PAIRS["amd"])
+    assert "of memory" in eddyline("check", "box.toml", "--gpus", "1", status=4).err
+    found = eddyline("check", "box.toml", "--json", "--gpus", gpus, env=os.environ | MPI_SETTINGS).json
+    assert found["backend"] == "opencl"
+    assert ROOM * GB / 2 < found["memory_bytes"] < ROOM * GB
+
+
+@pytest.mark.parametrize(
+    ("cards", "arguments", "variables", "status", "message"),
+    [
+        (2, ["--gpus", "3"], {}, 4, "--gpus 3 is more than the 2"),
+        (0, ["--gpus", "all"], {}, 4, "finds no GPU card"),
+        (2, ["--gpus", "0"], {}, 2, "whole number from 1, or all"),
+        (2, ["--gpus", "2x"], {}, 2, "whole number from 1, or all"),
+        (2, ["--gpus", "2", "--backend", "cpu"], {}, 2, "not cpu"),
+        (2, ["--gpus", "2"], {"EDDYLINE_MPI": "off"}, 2, "EDDYLINE_MPI is off"),
+        (2, ["--gpus", "2"], {"EDDYLINE_MPIEXEC": "/missing"}, 4, "cannot start /missing|not built in"),
+    ],
+)
+def test_gpus_is_refused_with_the_reason(eddyline, install, cards, arguments, variables, status, message):
+    install(BUILT_IN, *PAIRS["amd"][:cards])
+    environment = os.environ | MPI_SETTINGS | variables
+    assert re.search(
+        message,
+        eddyline("run", "box.toml", "--json", *arguments, status=status, env=environment).json["error"],
+    )
+
+
+def test_gpus_must_agree_with_a_launcher_and_give_each_rank_a_card(tmp_path, install):
+    skip_without_mpi()
+    install(*PAIRS["amd"], node="0")
+    assert "Leave out the launcher" in Ranks(tmp_path, 2)(*ON_OPENCL, "--gpus", "1", status=2).err
+    install(*reversed(PAIRS["amd"]), node="1")
+    ranks = Ranks(tmp_path, 2).through("export MOCK_OPENCL=$OMPI_COMM_WORLD_RANK")
+    assert "two have the same" in ranks(*ON_OPENCL, "--gpus", "2", status=4).err
 
 
 def test_a_number_names_one_card_on_any_rank(tmp_path, install):

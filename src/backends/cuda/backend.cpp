@@ -42,6 +42,20 @@ class CudaBackend final : public LevelBackend {
     return now;
   }
 
+  [[nodiscard]] int device_count() const override {
+    int count = 0;
+    if (cudaGetDeviceCount(&count) != cudaSuccess) count = 0;
+    int usable = 0;
+    for (int number = 0; number < count; ++number) {
+      cudaDeviceProp card{};
+      if (cudaGetDeviceProperties(&card, number) == cudaSuccess &&
+          10 * card.major + card.minor >= kLeastCapability)
+        ++usable;
+    }
+    cudaGetLastError();
+    return usable;
+  }
+
   [[nodiscard]] std::vector<std::string> features() const override { return features_with({"wall model"}); }
 
   [[nodiscard]] double estimated_mlups(const Flow& flow) const override {

@@ -32,6 +32,7 @@ kernel void copy(global const uint4* restrict from, global uint4* restrict to) {
 struct Choice {
   std::optional<Hardware> hardware;
   std::string detail;
+  int alike = 0;  ///< The devices of its model, itself included.
 };
 
 Choice make_choice() {
@@ -41,7 +42,7 @@ Choice make_choice() {
     std::string detail = fmt::format("{} compute units, {}, {}", chosen.compute_units,
                                      chosen.limits.fp64 ? "FP64" : "no FP64", chosen.driver);
     if (all.size() > 1) detail += fmt::format("; {} chooses among {}", kDeviceVariable, list_hardware(all));
-    return {chosen, detail};
+    return {chosen, detail, static_cast<int>(best_hardware(all).size())};
   } catch (const MachineError& error) {
     return {std::nullopt, error.what()};
   }
@@ -62,7 +63,7 @@ class OpenClBackend final : public LevelBackend {
 
   /// OpenCL does not tell how much of a device's memory is in use.
   [[nodiscard]] DeviceInfo device() const override {
-    const auto& [found, detail] = choice();
+    const auto& [found, detail, alike] = choice();
     if (!found) return {"", detail};
     const Index total = found->memory_bytes;
     return {found->name,
@@ -72,6 +73,8 @@ class OpenClBackend final : public LevelBackend {
             found->pci_bus_id,
             found->uuid};
   }
+
+  [[nodiscard]] int device_count() const override { return choice().alike; }
 
   [[nodiscard]] std::vector<std::string> features() const override { return features_with({"wall model"}); }
 

@@ -213,7 +213,7 @@ std::vector<Hardware> find_hardware() {
   return all;
 }
 
-Hardware choose_hardware(const std::vector<Hardware>& all) {
+std::vector<const Hardware*> best_hardware(const std::vector<Hardware>& all) {
   const std::string wanted = variable(kDeviceVariable);
   // A longer number is a model's, such as 7600.
   const bool is_number =
@@ -233,7 +233,12 @@ Hardware choose_hardware(const std::vector<Hardware>& all) {
     return std::tuple(!h->is_processor, !h->pci_bus_id.empty(), h->memory_bytes);
   });
   std::erase_if(named, [&](const Hardware* h) { return h->name != best->name || h->driver != best->driver; });
-  return *named[card_number() % named.size()];
+  return named;
+}
+
+Hardware choose_hardware(const std::vector<Hardware>& all) {
+  const std::vector<const Hardware*> best = best_hardware(all);
+  return *best[card_number() % best.size()];
 }
 
 std::string list_hardware(const std::vector<Hardware>& all) {

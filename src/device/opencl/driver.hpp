@@ -56,9 +56,12 @@ struct Hardware {
 /// Every device that can compile OpenCL C 1.2, in the loader's order. Throws MachineError if there is none.
 std::vector<Hardware> find_hardware();
 
-/// The device that EDDYLINE_OPENCL_DEVICE numbers, or else the best of those that it names, or of all. Cards
-/// come before built-in GPUs and those before processors, and more memory before less. Among equal ones it is
-/// that of card_number(). Throws MachineError if none matches.
+/// The device that EDDYLINE_OPENCL_DEVICE numbers, or else the best of those that it names, or of all, with
+/// the others of its model. Cards come before built-in GPUs and those before processors, and more memory
+/// before less. Throws MachineError if none matches.
+std::vector<const Hardware*> best_hardware(const std::vector<Hardware>& all);
+
+/// That of card_number() among those.
 Hardware choose_hardware(const std::vector<Hardware>& all);
 
 /// As in "0 (NVIDIA H100), 1 (gfx1100)".
