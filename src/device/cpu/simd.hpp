@@ -65,6 +65,11 @@ struct Vec {
   }
 };
 
+// These lay the types out here, where their instruction set is on. GCC would otherwise do that at the file's
+// end, and then copy an AVX2 vector in pieces, on which the next load stalls. That costs a third of the
+// speed.
+static_assert(sizeof(Vec<float, 32>) == 32 && sizeof(Vec<double, 32>) == 32);
+
 template <class R, int B>
 EDDYLINE_INLINE Vec<R, B> operator+(Vec<R, B> a, Vec<R, B> b) {
   return a.v + b.v;
