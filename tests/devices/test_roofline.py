@@ -49,8 +49,9 @@ def test_a_probe_serves_roofline_and_check(eddyline, channel, saved, tmp_path):
     (kernel,) = roofline["kernels"]
     assert kernel["measured_mlups"] > 0
     assert "above its roof" in roofline["warnings"][0]
-    updates = 80 * 40 * 100
-    estimate = eddyline(*check, "--json").json["estimated_seconds"]
+    # The tiles' margins depend on the grid, so this is the roofline's: as many cells as 32 cubed.
+    updates = 181 * 181 * 100
+    estimate = eddyline(*check, "--json", "--set", "domain.size=[4.525, 4.525]").json["estimated_seconds"]
     assert estimate == pytest.approx(updates / kernel["predicted_mlups"] / 1e6, rel=0.01)
 
     file.write_text("version = ")
