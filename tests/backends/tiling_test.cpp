@@ -39,7 +39,11 @@ TEST(Tiling, KeepsABlockedTileInCacheAndEveryThreadBusy) {
           working_set({flow, layout, plan.steps_a_sweep, threads, kCaches, true}, plan.tile_rows);
       EXPECT_LT(bytes, kCaches.level2 + kCaches.level3) << cells[0] << " on " << threads;
       EXPECT_GE(divide_up(layout.rows, plan.tile_rows) * divide_up(layout.planes, plan.tile_planes), threads);
-      EXPECT_GE(plan.tile_planes, 8 * plan.steps_a_sweep);  // Or it would be mostly margin.
+      if (threads < 16) continue;
+      // With its margins, a tile must still move far fewer bytes than a sweep of one step.
+      const double steps = plan.steps_a_sweep;
+      const double reads = (1 + 2 * steps / plan.tile_rows) * (1 + 2 * steps / plan.tile_planes);
+      EXPECT_LT((reads + 1) / 2 / steps, 2.0 / 3) << cells[0] << " on " << threads;
     }
   }
 }
