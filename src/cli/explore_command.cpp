@@ -74,7 +74,7 @@ class SynthesizeCommand : public Command {
     if (route_ && liberty_)
       throw InputError("--route is for an FPGA and --liberty for an ASIC; give one of them");
     const explore::Study study = explore::load_study(design_.file, design_.overrides);
-    const explore::Choice choice = explore::choose(study, pick_);
+    const explore::Choice choice = explore::choose(study, pick_, liberty_.has_value());
     if (!export_only_) note("Synthesizing " + choice.name);
     const explore::SynthesisJob job{
         .rtl = {},

@@ -190,9 +190,10 @@ Report explore(const Study& study, const Lbm& work) {
   return report;
 }
 
-Choice choose(const Study& study, const Lbm& work, Index place_on_front) {
+Choice choose(const Study& study, const Lbm& work, Index place_on_front, bool is_for_library) {
   const std::vector<LbmDesign> front = search(work, study.platform, study.source).front();
-  const LbmDesign& design = front[checked_place(place_on_front, front.size())];
+  LbmDesign design = front[checked_place(place_on_front, front.size())];
+  if (is_for_library) design.hardware.is_for_fpga = false;
   return {describe(study.platform, design),
           to_json(study.platform, design),
           {hardware::rtl_sources(design.hardware), std::string(hardware::kTopModule),

@@ -69,8 +69,10 @@ Report explore(const Study& study) {
   return std::visit([&](const auto& work) { return explore(study, work); }, study.workload);
 }
 
-Choice choose(const Study& study, Index place_on_front) {
-  return std::visit([&](const auto& work) { return choose(study, work, place_on_front); }, study.workload);
+Choice choose(const Study& study, Index place_on_front, bool is_for_library) {
+  if (const Lbm* lbm = std::get_if<Lbm>(&study.workload))
+    return choose(study, *lbm, place_on_front, is_for_library);
+  return choose(study, std::get<Convolution>(study.workload), place_on_front);
 }
 
 std::size_t checked_place(Index place, std::size_t front_size) {

@@ -25,9 +25,10 @@ struct Choice {
   Circuit circuit;
 };
 
-/// Both search, and throw InputError if nothing fits. The best design is the front's first.
+/// Both search, and throw InputError if nothing fits. The best design is the front's first. One that is for a
+/// cell library has the plain operators, even if it was found for an FPGA.
 Report explore(const Study& study);
-Choice choose(const Study& study, Index place_on_front);
+Choice choose(const Study& study, Index place_on_front, bool is_for_library);
 
 /// Synthesizes a choice, and sets the result beside the estimate and beside the study's FPGA, or else a VU9P.
 /// It fills in the job's RTL and its mapping of memories.
@@ -42,7 +43,7 @@ Report route(const Choice& choice, Routed what, SynthesisJob job);
 
 Report explore(const Study& study, const Lbm& work);
 Report explore(const Study& study, const Convolution& work);
-Choice choose(const Study& study, const Lbm& work, Index place_on_front);
+Choice choose(const Study& study, const Lbm& work, Index place_on_front, bool is_for_library);
 Choice choose(const Study& study, const Convolution& work, Index place_on_front);
 
 inline constexpr std::size_t kRowsShown = 10;

@@ -116,11 +116,12 @@ void find_timed(const Netlist& netlist, const std::string& name, std::set<std::s
 void time_paths(const SynthesisJob& job, const Netlist& netlist, const std::string& sta, Synthesis& result) {
   std::set<std::string> timed;
   find_timed(netlist, job.rtl.top, timed);
-  std::string script;
+  std::string script;  // OpenSTA forgets a netlist once it has linked one of its modules.
   for (const std::string& name : timed) {
     std::string escaped;
     for (const char letter : name) escaped += std::string(letter == '\\' ? 2 : 1, letter);
-    script += fmt::format(R"(link_design {{{0}}}
+    script += fmt::format(R"(read_verilog netlist.v
+link_design {{{0}}}
 create_clock -name clock -period {1} [get_ports -quiet clk_i]
 set_input_delay 0 -clock clock [all_inputs]
 set_output_delay 0 -clock clock [all_outputs]
@@ -129,8 +130,7 @@ report_checks -digits 3
 )",
                           escaped, kPeriodNs, plain_name(name));
   }
-  write_file(job.folder / "sta.tcl",
-             "read_liberty cells.lib\nset_cmd_units -time ns\nread_verilog netlist.v\n" + script);
+  write_file(job.folder / "sta.tcl", "read_liberty cells.lib\nset_cmd_units -time ns\n" + script);
   std::string module;
   for (const std::string& line :
        run_tool({sta, "-no_init", "-no_splash", "-exit", "sta.tcl"}, job.folder, "sta.log")) {
