@@ -7,6 +7,7 @@
 #include <bit>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "accelerator/rtl/schedule.hpp"
 

@@ -114,7 +114,9 @@ void CellClasses::check_partners() {
       if (!has_bit(flags.cut, link) || !is_changed) continue;
       const Arrival end = *mirrored.follow(grid_.cell(index), link);
       if (has_bit(flags_[grid_.index(end.cell)].cut, opposite(end.direction))) continue;
-      fault_ = "a body that cuts a link from one end only, as one through a pressure or slip face may (move it a cell away from the face)";
+      fault_ =
+          "a body that cuts a link from one end only, as one through a pressure or slip face may (move it a "
+          "cell away from the face)";
     }
   }
 }

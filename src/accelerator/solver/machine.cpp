@@ -1,6 +1,7 @@
 #include "accelerator/solver/machine.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "accelerator/solver/cell_classes.hpp"
 #include "accelerator/solver/walls.hpp"
