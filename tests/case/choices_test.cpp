@@ -120,7 +120,8 @@ TEST(Models, YieldToABackEndWithTheThirdCumulantsFirst) {
     return steps;
   };
   EXPECT_THAT(retreat_from(kSlit), ElementsAre("cumulant"));
-  EXPECT_THAT(retreat_from(kPipe), ElementsAre("cumulant smagorinsky wall", "cumulant"));
+  EXPECT_THAT(retreat_from(kPipe),
+              ElementsAre("cumulant smagorinsky wall", "cumulant smagorinsky", "cumulant"));
 }
 
 TEST(Roughness, IsKeptInCellsAsTheHeightOfSandGrains) {
