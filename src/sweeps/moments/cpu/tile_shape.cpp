@@ -83,12 +83,13 @@ double cost_of(const TileProblem& problem, Index row_parts, Index plane_parts) {
 }
 
 /// The numbers of parts that give an axis pieces of different lengths, or the one for a length that is
-/// `given`.
+/// `given`. Long pieces differ by a 16th at least, so that even a grid far too large is soon planned and
+/// refused.
 std::vector<Index> ways_to_cut(Index length, Index given) {
   if (given > 0) return {divide_up(length, given)};
   std::vector<Index> all{1};
   for (Index piece = length; piece > 1; piece = divide_up(length, all.back()))
-    all.push_back(divide_up(length, piece - 1));
+    all.push_back(divide_up(length, piece - std::max<Index>(piece / 16, 1)));
   return all;
 }
 
