@@ -166,6 +166,7 @@ class Printer {
     const int node = unit.nodes.begin()->second;
     const Net& first = net(node);
     std::vector<std::string> inputs;
+    inputs.reserve(first.operands.size());
     for (int port = 0; port < std::ssize(first.operands); ++port) inputs.push_back(feed(unit, port));
     if (unit.op >= Op::sum) {
       print_exact(unit.name, node, inputs);
