@@ -42,7 +42,7 @@ bool is_streaming_asked_for() {
 }
 
 hardware::PortSpeed speed_of(double gbs, double ns) {
-  return {1e3 * gbs / chosen.clock_mhz, std::max<Index>(1, std::llround(1e-3 * ns * chosen.clock_mhz))};
+  return hardware::PortSpeed::of(gbs, ns, chosen.clock_mhz);
 }
 
 /// With tiles that are just large enough.
@@ -55,10 +55,7 @@ Rig rig_of(const Flow& flow, PeKind kind) {
                 speed_of(chosen.link_gbs, chosen.link_ns)},
       .clock_mhz = chosen.clock_mhz};
   hardware::Design& design = rig.design;
-  if (chosen.chips > 1) {
-    design.link_depth = hardware::link_depth_for(8 * rig.board.link.bytes_a_cycle / design.flit_bits(),
-                                                 static_cast<double>(rig.board.link.latency));
-  }
+  if (chosen.chips > 1) design.link_depth = hardware::link_depth_for(design, rig.board.link);
   if (kind != PeKind::streaming) {
     design.array = chosen.pes.value_or(design.array);
     for (int axis = 0; axis < 3; ++axis)

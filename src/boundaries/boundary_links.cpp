@@ -17,16 +17,6 @@ namespace {
 /// interpolated while the opening's links bounce half way.
 constexpr double kLeastViscosityForMixedRules = 0.01;
 
-/// The faces that a link crosses if it starts at them.
-constexpr unsigned faces_ahead(int direction) {
-  const auto c = direction_vector(direction);
-  unsigned faces = 0;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (c[axis] != 0) faces |= 1U << face_number(axis, c[axis] > 0);
-  }
-  return faces;
-}
-
 /// A direction without its components across `faces`.
 int along(unsigned faces, int direction) {
   auto c = direction_vector(direction);

@@ -66,6 +66,16 @@ double link_weight(Lattice lattice, int direction);
 /// What a link lets in through an opening at a unit velocity along its normal.
 double link_area(const Flow& flow, int opening, int direction);
 
+/// The faces that a link crosses if it starts at them.
+constexpr unsigned faces_ahead(int direction) {
+  const auto c = direction_vector(direction);
+  unsigned faces = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (c[axis] != 0) faces |= 1U << face_number(axis, c[axis] > 0);
+  }
+  return faces;
+}
+
 /// Those of `faces` that are pressure or outflow faces.
 unsigned faces_holding_pressure(const Flow& flow, unsigned faces);
 

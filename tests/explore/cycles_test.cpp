@@ -87,8 +87,7 @@ TEST_F(Cycles, OfArraysAndFoldsAreThoseOfTheRtl) {
 
 /// Runs a ring of chips, and gives its efficiency.
 double expect_cycles_of_ring(Design design, Index chips, const hardware::PortSpeed& link) {
-  design.link_depth =
-      hardware::link_depth_for(8 * link.bytes_a_cycle / design.flit_bits(), 1.0 * link.latency);
+  design.link_depth = hardware::link_depth_for(design, link);
   const auto run = [&](Index steps) {
     return hardware::measure_cycles(design, steps, 0, {.chips = chips, .link = link}).cycles;
   };
@@ -122,8 +121,7 @@ Streamed expect_cycles_of_stream(Design design, const Index3& cells, Index rows,
   design.kind = streaming;
   design.tile = {cells[0], rows, divide_up(cells[2], design.channels())};
   if (board.chips > 1) {
-    design.link_depth =
-        hardware::link_depth_for(board.link.bytes_a_cycle / design.beat_bytes(), 1.0 * board.link.latency);
+    design.link_depth = hardware::link_depth_for(design, board.link);
   }
   const Index steps = Index{2} * design.cascade;
   const hardware::Counters counters = hardware::measure_streaming(design, cells, steps, board);

@@ -95,7 +95,7 @@ double sent_bytes(const Design& design, const Index3& chips) {
 hardware::Board board_of(const Lbm& work, const Platform& platform, const Supply& supply,
                          const Design& design) {
   const auto speed = [&](double gbs, double ns) {
-    return hardware::PortSpeed{1e3 * gbs / supply.clock_mhz, std::llround(1e-3 * ns * supply.clock_mhz)};
+    return hardware::PortSpeed::of(gbs, ns, supply.clock_mhz);
   };
   const DramSystem& dram = platform.dram;
   const Index own = design.streams() ? dram.channels / design.channels() : dram.channels;

@@ -76,8 +76,7 @@ LbmDesign evaluate(const Lbm& work, const Platform& platform, const Supply& supp
                    const Arithmetic& arithmetic) {
   const hardware::Board board = board_of(work, platform, supply, hardware);
   if (work.link && std::ranges::max(work.link->chips) > 1 && hardware.kind != PeKind::one_pass) {
-    hardware.link_depth = hardware::link_depth_for(8 * board.link.bytes_a_cycle / hardware.flit_bits(),
-                                                   static_cast<double>(board.link.latency));
+    hardware.link_depth = hardware::link_depth_for(hardware, board.link);
   }
   const double cells = work.cell_count();
   const auto [cycles, bytes] = step_of(work, hardware, board, arithmetic.latency);

@@ -1,7 +1,6 @@
 #include "accelerator/rtl/accelerator.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <stdexcept>
 #include <utility>
 
@@ -18,17 +17,6 @@ int diagonal_number(int link) {
   const auto* found = std::ranges::find(kDiagonals, link);
   if (found == kDiagonals.end()) throw std::logic_error("a link along an axis has no gain");
   return static_cast<int>(found - kDiagonals.begin());
-}
-
-void put_word(Beat& beat, int index, int width, double value) {
-  const std::uint64_t word = float_word(value, width);
-  std::memcpy(&beat[index * width / 32], &word, width / 8);
-}
-
-double word_of(const Beat& beat, int index, int width) {
-  std::uint64_t word = 0;
-  std::memcpy(&word, &beat[index * width / 32], width / 8);
-  return float_value(word, width);
 }
 
 const Design& checked(const Design& design, const Index3& tile) {
@@ -84,9 +72,7 @@ void Accelerator::set_gain(int link, int gain, double value) {
 }
 
 /// Far longer than a step or a transfer takes without a change in the register is a hang.
-void Accelerator::wait_for_zero(Register address) {
-  bus_.wait_for_zero(address, ~0U, 1000 * (cells() + 100));
-}
+void Accelerator::wait_for_zero(Register address) { bus_.wait_for_zero(address, ~0U, patience()); }
 
 void Accelerator::finish() {
   wait_for_zero(kStatus);
@@ -120,7 +106,7 @@ void Accelerator::load(std::span<const double> state, std::span<const CellFlags>
     for (int first = 0; first < words; first += kWordsABeat) {
       Beat beat{};
       for (int k = first; k < std::min(words, first + kWordsABeat); ++k)
-        put_word(beat, k - first, design_.width(), state[index * words + k]);
+        put_float(beat, k - first, design_.width(), state[index * words + k]);
       bus_.send(beat, chip);
     }
     bus_.send(flags[index].beat(), chip);
@@ -139,7 +125,7 @@ std::vector<double> Accelerator::take_packet(int words, Index steps) {
       const Index index = grid_index_of(chip, n, steps);
       for (int k = 0; k < words; ++k)
         numbers[index * words + k] =
-            word_of(packets.front()[n * beats + k / kWordsABeat], k % kWordsABeat, design_.width());
+            float_at(packets.front()[n * beats + k / kWordsABeat], k % kWordsABeat, design_.width());
     }
     packets.pop_front();
   }
@@ -165,7 +151,10 @@ void Accelerator::run(Index steps) {
   for (Index left = steps; left > 0; left -= kMostAtOnce) {
     const auto count = static_cast<std::uint32_t>(std::min(left, kMostAtOnce));
     for (Index chip = 0; chip < bus_.chips(); ++chip) {
-      while (!bus_.write(kSteps, count, chip)) continue;  // A drain has outlasted the last run.
+      // It is refused while a drain outlasts the last run.
+      for (Index tries = 0; !bus_.write(kSteps, count, chip); ++tries) {
+        if (tries > patience()) throw std::logic_error("the accelerator hangs");
+      }
     }
     wait_for_zero(kSteps);
   }

@@ -57,6 +57,8 @@ class Accelerator {
 
  private:
   void set(int setting, std::uint64_t word);
+  /// So many polls without a change are a hang.
+  [[nodiscard]] Index patience() const { return 1000 * (cells() + 100); }
   void wait_for_zero(Register address);
   void finish();
   /// Of a chip.

@@ -1,6 +1,8 @@
 #include "accelerator/rtl/board.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <stdexcept>
 #include <tuple>
 
@@ -17,6 +19,18 @@ double refilled(double allowance, const PortSpeed& speed, double most) {
 }
 
 }  // namespace
+
+PortSpeed PortSpeed::of(double gbs, double ns, double clock_mhz) {
+  return {1e3 * gbs / clock_mhz, std::max<Index>(1, std::llround(1e-3 * ns * clock_mhz))};
+}
+
+Index link_depth_for(const Design& design, const PortSpeed& link) {
+  constexpr Index kTurnaround = 8;  // Through the registers of both ends.
+  const double flits_a_cycle = std::min(8 * link.bytes_a_cycle / design.flit_bits(), 1.0);
+  const double flits = flits_a_cycle * static_cast<double>(2 * link.latency + kTurnaround);
+  return static_cast<Index>(
+      std::bit_ceil(static_cast<std::uint64_t>(std::ceil(std::clamp<double>(flits, 2, kDeepestLink)))));
+}
 
 Dram::Dram(const PortSpeed& speed, int beat_bytes, unsigned seed)
     : speed_(speed), beat_bytes_(beat_bytes), random_(seed), stalls_(speed.stall_share) {}

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "grid/grid.hpp"
+#include "accelerator/rtl/design.hpp"
 #include "lbm_pins.hpp"
 
 // Models of what a simulated chip is wired to. Each sets the chip's inputs for a cycle from its own state,
@@ -19,7 +19,13 @@ struct PortSpeed {
   double bytes_a_cycle = 1e6;  ///< Of reads and writes together, or out of a chip over all its links.
   Index latency = 1;
   double stall_share = 0;  ///< Of the cycles, at random, in which each handshake is withheld.
+
+  /// From GB/s and nanoseconds.
+  static PortSpeed of(double gbs, double ns, double clock_mhz);
 };
+
+/// The room that keeps a link busy while a flit travels to its receiver and the credit back.
+Index link_depth_for(const Design& design, const PortSpeed& link);
 
 /// Equal chips in a ring.
 struct Board {

@@ -75,12 +75,6 @@ std::string describe(const Design& design) {
                      design.fold);
 }
 
-Index link_depth_for(double flits_a_cycle, double latency_cycles) {
-  constexpr double kTurnaround = 8;  // Through the registers of both ends.
-  const double flits = std::min(flits_a_cycle, 1.0) * (2 * latency_cycles + kTurnaround);
-  return power_of_two_from(static_cast<Index>(std::ceil(std::min<double>(flits, kDeepestLink))));
-}
-
 Index dram_bytes(const Design& design, Index rows) {
   if (!design.streams()) return 0;
   return 2 * design.channels() * (design.tile[2] + design.halo()) * rows * beats_of_row(design.tile[0]) *

@@ -94,9 +94,6 @@ std::string describe(const Design& design);
 /// By how many cells a one-pass PE's writes trail its reads, its pipeline apart.
 constexpr Index streaming_lag(const Index3& tile) { return 2 * (tile[0] * tile[1] + tile[0] + 1); }
 
-/// The room that keeps a link busy while a flit travels to its receiver and the credit back.
-Index link_depth_for(double flits_a_cycle, double latency_cycles);
-
 /// Equal instances of hardware/common/ram.sv.
 struct Memories {
   std::string name;

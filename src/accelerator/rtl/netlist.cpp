@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <stdexcept>
 #include <utility>
 
@@ -154,7 +155,14 @@ std::uint64_t float_word(double value, int width) {
                      : std::bit_cast<std::uint32_t>(static_cast<float>(value));
 }
 
-double float_value(std::uint64_t word, int width) {
+void put_float(std::span<std::uint32_t> row, int index, int width, double value) {
+  const std::uint64_t word = float_word(value, width);
+  std::memcpy(&row[index * width / 32], &word, width / 8);
+}
+
+double float_at(std::span<const std::uint32_t> row, int index, int width) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, &row[index * width / 32], width / 8);
   return width == 64 ? std::bit_cast<double>(word) : std::bit_cast<float>(static_cast<std::uint32_t>(word));
 }
 

@@ -90,6 +90,8 @@ std::uint64_t float_word(double value, int width);
 std::uint64_t stored_word(double value, int width);
 std::uint64_t factor_word(double value, int width);
 
-double float_value(std::uint64_t word, int width);
+/// These write and read one of a row of floats of `width` bits, which lies in words of 32.
+void put_float(std::span<std::uint32_t> row, int index, int width, double value);
+double float_at(std::span<const std::uint32_t> row, int index, int width);
 
 }  // namespace eddyline::hardware

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bitset>
 #include <cmath>
-#include <cstring>
 #include <stdexcept>
 #include <utility>
 
@@ -145,10 +144,7 @@ void StreamingAccelerator::load(std::span<const double> state, std::span<const S
   const int width = design_.width();
   for_each_record(design_.halo(), [&](std::span<std::uint32_t> record, const Index3& place) {
     const Index index = Grid{3, cells_}.index(place);
-    for (int k = 0; k < 9; ++k) {
-      const std::uint64_t word = float_word(state[9 * index + k], width);
-      std::memcpy(&record[k * width / 32], &word, width / 8);
-    }
+    for (int k = 0; k < 9; ++k) put_float(record, k, width, state[9 * index + k]);
     std::ranges::copy(packed(flags[index], place), &record[9 * width / 32]);
   });
 }
@@ -158,11 +154,7 @@ std::vector<double> StreamingAccelerator::dump() {
   const int width = design_.width();
   std::vector<double> state(9 * grid.size());
   for_each_record(0, [&](std::span<const std::uint32_t> record, const Index3& place) {
-    for (int k = 0; k < 9; ++k) {
-      std::uint64_t word = 0;
-      std::memcpy(&word, &record[k * width / 32], width / 8);
-      state[9 * grid.index(place) + k] = float_value(word, width);
-    }
+    for (int k = 0; k < 9; ++k) state[9 * grid.index(place) + k] = float_at(record, k, width);
   });
   return state;
 }

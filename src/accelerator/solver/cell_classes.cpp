@@ -13,14 +13,6 @@ constexpr std::uint32_t kAllLinks = (1U << kDirections) - 1;
 
 bool has_bit(std::uint32_t bits, int place) { return (bits >> place & 1U) != 0; }
 
-bool crosses_any(unsigned faces, int direction) {
-  const auto c = direction_vector(direction);
-  for (int axis = 0; axis < 3; ++axis) {
-    if (c[axis] != 0 && has_bit(faces, face_number(axis, c[axis] > 0))) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 CellClasses::CellClasses(const Flow& flow, const Geometry& geometry)
@@ -110,7 +102,8 @@ void CellClasses::check_partners() {
   for (Index index = 0; index < grid_.size(); ++index) {
     const hardware::StreamFlags& flags = flags_[index];
     for (int link = 0; link < kDirections && flags.cut != 0; ++link) {
-      const bool is_changed = flags.cut == kAllLinks || flags.lags || crosses_any(flags.pressure_faces, link);
+      const bool is_changed =
+          flags.cut == kAllLinks || flags.lags || (flags.pressure_faces & faces_ahead(link)) != 0;
       if (!has_bit(flags.cut, link) || !is_changed) continue;
       const Arrival end = *mirrored.follow(grid_.cell(index), link);
       if (has_bit(flags_[grid_.index(end.cell)].cut, opposite(end.direction))) continue;
