@@ -21,7 +21,8 @@ WallRoster::WallRoster(const Flow& flow, const WallLayer& layer)
     if (owner_of(layer.patches[patch].cell) != comm.rank()) continue;
     enrol(patch);
     for (const WallLayer::WindowWeight& weighted : layer.weights_of(patch)) {
-      if (node_numbers[weighted.node] == kAbsent) node_numbers[weighted.node] = checked_count(nodes++);
+      if (weighted.weight > 0 && node_numbers[weighted.node] == kAbsent)
+        node_numbers[weighted.node] = checked_count(nodes++);
     }
   }
   own_patches = patches.size();

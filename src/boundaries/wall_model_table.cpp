@@ -162,8 +162,10 @@ class WallTableBuilder {
 
   IndexRange add_weights(std::uint32_t in_layer) {
     const std::uint32_t first = checked_count(table_.node_weights.size());
-    for (const WallLayer::WindowWeight& own : layer_.weights_of(in_layer))
-      table_.node_weights.push_back({roster_.node_numbers[own.node], static_cast<Real>(own.weight)});
+    for (const WallLayer::WindowWeight& own : layer_.weights_of(in_layer)) {
+      if (own.weight > 0)
+        table_.node_weights.push_back({roster_.node_numbers[own.node], static_cast<Real>(own.weight)});
+    }
     return {first, checked_count(table_.node_weights.size())};
   }
 
@@ -190,12 +192,13 @@ class WallTableBuilder {
     std::vector<std::vector<PatchWeight<Real>>> lists(roster_.nodes);
     table_.nodes.resize(roster_.nodes);
     for (std::size_t patch = 0; patch < layer_.patches.size(); ++patch) {
-      for (const auto& [node, weight, gradient, slope] : layer_.weights_of(patch)) {
+      for (const auto& [node, weight, gradient, slope, spill] : layer_.weights_of(patch)) {
         const std::uint32_t number = roster_.node_numbers[node];
         if (number == WallRoster::kAbsent) continue;
         lists[number].push_back(
             {roster_.patch_numbers[patch], static_cast<Real>(weight), rounded<Real>(slope),
-             rounded<Real>(layer_.nodes[node].inert_depth * layer_.patches[patch].area * gradient)});
+             rounded<Real>(layer_.nodes[node].inert_depth * layer_.patches[patch].area * gradient),
+             rounded<Real>(spill)});
         const auto& [area, normal, top, roughness, inert_depth] = layer_.nodes[node];
         table_.nodes[number].window = {rounded<Real>(normal), static_cast<Real>(1 / area),
                                        static_cast<Real>(top), static_cast<Real>(roughness)};
@@ -272,7 +275,7 @@ double wall_model_bytes(const Flow& flow) {
         static_cast<double>(cells[(face / 2 + 1) % 3]) * static_cast<double>(cells[(face / 2 + 2) % 3]);
   }
   return patches *
-         (flow.scheme.precision == Precision::fp64 ? 1070 : 640);  // Of which the links are two fifths.
+         (flow.scheme.precision == Precision::fp64 ? 1170 : 690);  // Of which the links are over a third.
 }
 
 }  // namespace eddyline

@@ -56,6 +56,7 @@ struct PatchWeight {
   Real weight;
   physics::Vector<Real> slope;
   physics::Vector<Real> inert;
+  physics::Vector<Real> spill;
 };
 
 /// A range of some list.
@@ -181,7 +182,7 @@ struct WallModelView {
     physics::WallBudget<Real> budget{};
     for (auto k = node.weights.first; k < node.weights.end; ++k) {
       const PatchWeight<Real>& own = patch_weights[k];
-      budget.add(samples[own.patch], own.weight, own.slope, own.inert, node.window);
+      budget.add(samples[own.patch], own.weight, own.slope, own.inert, own.spill, node.window);
     }
     demands[i] = budget.demand(node.window, viscosity);
   }

@@ -8,9 +8,6 @@
 namespace eddyline {
 namespace {
 
-/// The cosine between the normals of a wedge of 45 degrees.
-constexpr double kBluntestWedge = -0.7;
-
 /// The cells that uncut links lead to, and the cell itself.
 std::vector<Index> surroundings(const WallHits& hits, Index cell) {
   std::vector<Index> cells{cell};

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <deque>
 
+#include "geometry/wall_edges.hpp"
 #include "geometry/wall_windows.hpp"
 #include "physics/wall_balance.hpp"
 
@@ -177,6 +178,7 @@ WallLayer find_wall_layer(const Flow& flow, const Geometry& geometry) {
 
   find_windows(hits, layer);
   layer.cells = find_cells(hits, layer);
+  free_edges(layer);
   return layer;
 }
 

@@ -13,7 +13,7 @@ struct WallLayer {
   static constexpr Index kMatchReach = 5;
   /// The layer is right at a cell, at its patch's nodes and in all their weights, if the geometry is known
   /// this far round it.
-  static constexpr Index kReach = 32;
+  static constexpr Index kReach = 36;
 
   /// The point above a patch at which the flow is matched to the law. It lies between two cells.
   struct Match {
@@ -30,6 +30,8 @@ struct WallLayer {
     double weight = 0;
     Vec3 gradient;  ///< Along the wall.
     Vec3 slope{};   ///< That times the volume whose flux no link carries.
+    /// Like a slope, but of mass alone, which it takes across an edge. In the node there, the weight is 0.
+    Vec3 spill{};
   };
 
   /// The sum of its patches' weights times their areas, and means with those.

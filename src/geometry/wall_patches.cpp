@@ -55,6 +55,29 @@ std::optional<WallPatch> borrowed_plane(std::span<const Hit> hits, std::span<con
   return is_flat(patch, hits) ? std::optional(patch) : std::nullopt;
 }
 
+/// For a cell in front of two of its neighbours' walls that make a sharp edge. Its plane halves their angle.
+std::optional<WallPatch> off_edge(std::span<const Hit> hits, std::span<const WallFoot> feet) {
+  const auto faces_cell = [](const WallFoot& foot) { return dot(foot.point, foot.normal) < 0; };
+  double least_cosine = 1;
+  Vec3 sum;
+  for (const WallFoot& a : feet) {
+    for (const WallFoot& b : feet) {
+      const double cosine = dot(a.normal, b.normal);
+      if (cosine >= least_cosine || !make_sharp_edge(a, b) || !faces_cell(a) || !faces_cell(b)) continue;
+      least_cosine = cosine;
+      sum = a.normal + b.normal;
+    }
+  }
+  if (norm(sum) == 0) return std::nullopt;
+  WallPatch patch{.normal = sum / norm(sum), .across = {}, .is_off_edge = true};
+  for (const Hit& hit : hits) {
+    const double depth = -dot(point_of(hit), patch.normal);
+    if (depth <= 0) return std::nullopt;
+    patch.distance += depth / static_cast<double>(hits.size());
+  }
+  return patch;
+}
+
 /// Where the neighbours' planes meet in one edge, the fluid slides along that alone. The wall then stands at
 /// the centre of the hits that resist it.
 std::optional<WallPatch> corner(std::span<const Hit> hits, std::span<const WallPatch> planes) {
@@ -140,6 +163,13 @@ std::optional<std::size_t> patch_at(std::span<const WallPatch> patches, Index ce
   return found - patches.begin();
 }
 
+Vec3 riser_of(const WallHits& hits, const WallPatch& patch) {
+  Vec3 riser;
+  for (const Hit& hit : hits.cells()[*hits.find(patch.cell)].hits)
+    riser += -6 * weight_of(hit.direction, hits.grid().dimensions) * link_vector_of(hit.direction);
+  return patch.along(riser);
+}
+
 WallHits::WallHits(const Flow& flow, const Geometry& geometry) : grid_(flow.grid), valid_(grid_.box()) {
   if (flow.nesting) {
     valid_ = overlap(grown(flow.nesting->interior, 1, grid_.dimensions), valid_);
@@ -213,15 +243,18 @@ std::vector<WallPatch> find_wall_patches(const WallHits& hits) {
     if (stair) found[i] = stair->plane;
     if (stair || own[i] || cells[i].hits.empty()) continue;
     std::vector<WallPatch> planes;
+    std::vector<WallFoot> feet;
     for (int direction = 0; direction < kDirections; ++direction) {
       const auto next = hits.neighbour(cells[i].cell, direction);
       const auto entry = next ? hits.find(*next) : std::nullopt;
       std::optional<WallPatch> plane = entry ? own[*entry] : std::nullopt;
       if (!plane) continue;
+      feet.push_back(foot_of(*plane, direction));
       plane->distance -= dot(link_vector_of(direction), plane->normal);
       planes.push_back(*plane);
     }
-    found[i] = borrowed_plane(cells[i].hits, planes);
+    found[i] = off_edge(cells[i].hits, feet);
+    if (!found[i]) found[i] = borrowed_plane(cells[i].hits, planes);
     if (!found[i] && dimensions == 3) found[i] = corner(cells[i].hits, planes);
   }
 
@@ -234,11 +267,12 @@ std::vector<WallPatch> find_wall_patches(const WallHits& hits) {
       const double area = std::abs(area_of(hit.direction, dimensions, patch->normal));
       const double middle = patch->distance + dot(link_vector_of(hit.direction), patch->normal) / 2;
       patch->area += area;
+      patch->roughness += area * hit.roughness;
+      if (patch->is_off_edge) continue;
       patch->sliver += norm(patch->across) > 0 ? 0 : area * middle;
       const double bypass = bypass_of(hit.direction, dimensions, *patch);
       patch->bypass += bypass;
       patch->outer_bypass += hit.fraction >= 0.5 ? bypass : 0;
-      patch->roughness += area * hit.roughness;
     }
     patch->roughness /= patch->area;
     patches.push_back(*patch);

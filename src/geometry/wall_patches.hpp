@@ -23,6 +23,8 @@ struct WallPatch {
   double outer_bypass = 0;  ///< The part of it from links that are cut half way or beyond.
   double roughness = 0;     ///< The mean over its area.
   double enclosure = 1;     ///< From 0 where sound can leave it freely, to 1 in a duct or a narrow gap.
+  /// Whether the cell lies in front of both walls of a sharp edge. In a finished layer it then has no normal.
+  bool is_off_edge = false;
 
   /// The part of a vector that lies along the wall, or along the edge.
   [[nodiscard]] Vec3 along(const Vec3& v) const {
@@ -32,6 +34,30 @@ struct WallPatch {
   /// The volume whose flux along the wall no link carries.
   [[nodiscard]] double unlinked_volume() const { return sliver + bypass; }
 };
+
+/// Walls whose normals have a cosine above this count as one, and share their windows.
+inline constexpr double kLeastAlignment = 0.5;
+
+/// The cosine between the normals of a wedge of 45 degrees. A thinner one is a knife edge.
+inline constexpr double kBluntestWedge = -0.7;
+
+/// The point of a wall that is nearest to its cell, and the normal there.
+struct WallFoot {
+  Vec3 point;
+  Vec3 normal;
+};
+
+/// As seen from the cell whose link leads to the patch's.
+inline WallFoot foot_of(const WallPatch& patch, int direction) {
+  return {link_vector_of(direction) - patch.distance * patch.normal, patch.normal};
+}
+
+/// Whether two walls meet in a convex edge that parts their windows, but is no knife edge.
+inline bool make_sharp_edge(const WallFoot& a, const WallFoot& b) {
+  const double cosine = dot(a.normal, b.normal);
+  return cosine < kLeastAlignment && cosine > kBluntestWedge &&
+         dot(a.normal - b.normal, a.point - b.point) > 0;
+}
 
 /// The links that end on a wall, be it a body's or a face of the domain.
 class WallHits {
@@ -86,6 +112,9 @@ std::vector<WallPatch> find_wall_patches(const WallHits& hits);
 
 /// A cell's index in such a list, if it has a patch.
 std::optional<std::size_t> patch_at(std::span<const WallPatch> patches, Index cell);
+
+/// The mass that a patch's links let in under a slip, as a product with its velocity.
+Vec3 riser_of(const WallHits& hits, const WallPatch& patch);
 
 /// The plane that a cell's own hits show, if they show one.
 std::optional<WallPatch> own_plane(std::span<const WallHits::Hit> hits, int dimensions);

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "geometry/knife_edges.hpp"
-#include "geometry/link_weights.hpp"
+#include "geometry/wall_edges.hpp"
 
 namespace eddyline {
 namespace {
@@ -13,9 +13,7 @@ namespace {
 /// Cells from one node to the next. A window of twice that evens out the steps of an inclined wall.
 constexpr double kNodeSpacing = 6;
 
-/// Patches share a node if the cosine between their normals is above this, and their planes are less than so
-/// many cells apart.
-constexpr double kLeastAlignment = 0.5;
+/// Aligned patches share a node if their planes are less than so many cells apart.
 constexpr double kMostOffset = 1.5;
 
 /// A patch whose nodes span fewer cells gets less of the model, and at half of this none. They would not even
@@ -65,6 +63,7 @@ class NodeGrid {
     Vec3 foot;
     double weight;
     bool is_corner;
+    bool is_off_edge;
     Vec3 gradient{};  ///< Of the weight.
   };
   struct Node {
@@ -81,7 +80,7 @@ class NodeGrid {
   void for_each_corner(const WallPatch& patch, const Visit& visit) const {
     const Vec3 foot = Grid::center(grid_.cell(patch.cell)) - patch.distance * patch.normal;
     for (int corner = 0; corner < 1 << grid_.dimensions; ++corner) {
-      Seed seed{patch.normal, {}, 1, norm(patch.across) > 0};
+      Seed seed{patch.normal, {}, 1, norm(patch.across) > 0, patch.is_off_edge};
       Index key = 0;
       for (int axis = 0; axis < grid_.dimensions; ++axis) {
         const double spacing = static_cast<double>(grid_.cells[axis]) / static_cast<double>(boxes_[axis]);
@@ -105,7 +104,8 @@ class NodeGrid {
     std::vector<Node>& nodes = corners_[key];
     const auto found = std::ranges::find_if(nodes, [&](const Node& node) {
       const Seed& own = node.seed;
-      return own.is_corner == seed.is_corner && dot(own.normal, seed.normal) > kLeastAlignment &&
+      return own.is_corner == seed.is_corner && own.is_off_edge == seed.is_off_edge &&
+             dot(own.normal, seed.normal) > kLeastAlignment &&
              std::abs(dot(seed.foot - own.foot, own.normal + seed.normal)) < 2 * kMostOffset;
     });
     Node& node = found != nodes.end() ? *found : nodes.emplace_back(Node{seed, std::nullopt});
@@ -189,10 +189,7 @@ void continue_slivers(const WallHits& hits, WallLayer& layer) {
   };
   std::vector<Vec3> gains(layer.nodes.size());
   for_each_weight([&](const WallPatch& patch, const WallLayer::WindowWeight& own) {
-    Vec3 riser;
-    for (const WallHits::Hit& hit : hits.cells()[*hits.find(patch.cell)].hits)
-      riser += -6 * weight_of(hit.direction, hits.grid().dimensions) * link_vector_of(hit.direction);
-    gains[own.node] += own.weight * patch.along(riser) - own.slope;
+    gains[own.node] += own.weight * riser_of(hits, patch) - own.slope;
   });
   for_each_weight([&](const WallPatch& patch, WallLayer::WindowWeight& own) {
     own.slope += own.weight * patch.area / layer.nodes[own.node].area * patch.along(gains[own.node]);
@@ -230,8 +227,10 @@ void find_windows(const WallHits& hits, WallLayer& layer) {
   layer.nodes = describe_nodes(layer, split_at_barriers(hits, layer));
   continue_slivers(hits, layer);
   layer.most_shares = find_most_shares(layer, hits.grid().dimensions);
+  share_limits_with_edges(hits, layer);
   for (std::size_t i = 0; const double distance : distances_to_knife_edges(hits, layer.patches, kEdgeFade))
     layer.most_shares[i++] *= distance / kEdgeFade;
+  add_spills(hits, layer);
 }
 
 }  // namespace eddyline

@@ -132,8 +132,9 @@ struct WallBudget {
   /// `slope` is the gradient of the patch's weight along the wall, times its sliver. The fluid in the slivers
   /// carries mass and momentum from one window to the next; over all windows those terms cancel.
   /// `inert` is that gradient times a volume whose net force only accelerates it, and is not passed on.
+  /// `spill` carries mass alone, across a sharp edge.
   EDDYLINE_INLINE void add(const WallSample<T>& patch, T weight, const Vector<T>& slope,
-                           const Vector<T>& inert, const WallWindow<T>& window) {
+                           const Vector<T>& inert, const Vector<T>& spill, const WallWindow<T>& window) {
     const auto turned = [&](const Vector<T>& v) { return transported(v, patch.normal, window.normal); };
     const T density = mul_add(T(3), patch.pressure, T(1));
     const T carried = density * inner_product(slope, patch.velocity);
@@ -145,7 +146,8 @@ struct WallBudget {
     inertia = mul_add(patch.share, carried_inert, inertia);
     pressure = mul_add(weight * patch.area, patch.pressure, pressure);
     outer = plus_scaled(outer, weight * patch.area, turned(patch.outer));
-    mass = mass + mul_add(weight, patch.mass, -patch.share * carried);
+    mass = mass + mul_add(weight, patch.mass,
+                          -patch.share * mul_add(density, inner_product(spill, patch.velocity), carried));
     momentum = plus_scaled(momentum, -patch.share, turned(plus_scaled(flux, -weight, patch.momentum)));
     riser = plus_scaled(riser, -patch.share, turned(plus_scaled(pushed, -weight, patch.riser)));
   }

@@ -155,7 +155,7 @@ std::vector<WallModel::Node> WallModel::sum_windows(std::span<const Populations>
       gained += (2 * w + 3 * w * dot(c, flow_.acceleration) - link.sent - back) * c;
       riser += -6 * w * c;
     }
-    for (const auto& [number, part, gradient, slope] : layer_.weights_of(i++)) {
+    for (const auto& [number, part, gradient, slope, spill] : layer_.weights_of(i++)) {
       const WallLayer::Node& window = layer_.nodes[number];
       const auto in_window = [&](const Vec3& v) {
         return rotated(along(patch, v), patch.normal, window.normal);
@@ -164,7 +164,7 @@ std::vector<WallModel::Node> WallModel::sum_windows(std::span<const Populations>
       Node& node = nodes[number];
       node.pressure += part * patch.area / window.area * excess_density / 3;
       node.outer += part * patch.area / window.area * in_window(outer);
-      node.mass += part * change.mass - share * carried;
+      node.mass += part * change.mass - share * (carried + (1 + excess_density) * dot(spill, slip));
       const Vec3 inert = window.inert_depth * patch.area * gradient;
       const double carried_inert = (1 + excess_density) * dot(inert, slip);
       node.slip += part * patch.area / window.area * in_window(slip);

@@ -368,7 +368,10 @@ Trials modelled_walls(int dimensions) {
     const Form form = trials.size() % 2 == 0 ? Form::separable : Form::general;
     Trial& trial = trials.emplace_back(trial_in(dimensions, {10, 9, 8}, kinds, form, random));
     trial.problem.flow.ramp_steps = 5;
-    if (kinds == kTunnel) trial.problem.flow.faces[1].sponge = 3;
+    if (kinds == kTunnel) {
+      trial.problem.flow.faces[1].sponge = 3;
+      trial.problem.place({Cuboid{{1.7, -1, -1}, {7.3, 5.8, 5.2}}});
+    }
     if (kinds == kCrossFlow)
       trial.problem.place({Cylinder{{0.4, 0.2, 0}, 2.9, 1}, Sphere{{5.8, 4.1, 0.9}, 2.7}});
     if (kinds == kUpdraught) scatter_rubble(trial.problem, random);

@@ -232,15 +232,18 @@ TEST_P(WallModel, AFaceTakesTheStressOfTheLaw) {
 
 TEST_P(WallModel, ABodyTakesTheMomentumThatTheFluidLosesAndNoMass) {
   if (GetParam().precision == Precision::fixed16) GTEST_SKIP() << "dither hides one step's momentum";
-  Problem problem = modelled(dimensions(), {14, 12, 10});
-  problem.place({Sphere{{6.8, 6.1, dimensions() == 3 ? 5.2 : 0.5}, 3.4}});
-  const auto solver = make_solver(problem);
-  start(*solver, problem, {0.06, 0.02, 0}, 0.002);
-  for (int step = 0; step < physics::kBalancePeriod + 2; ++step) {
-    const Vec3 expected = momentum_of(*solver, problem) - solver->loads()[0].force;
-    solver->advance(1);
-    EXPECT_LT(norm(momentum_of(*solver, problem) - expected), 50 * round_off());
-    EXPECT_NEAR(solver->totals().excess_mass, 0, 50 * round_off());
+  for (const Shape& shape : std::vector<Shape>{Sphere{{6.8, 6.1, dimensions() == 3 ? 5.2 : 0.5}, 3.4},
+                                               Cuboid{{2.3, 2.8, -1}, {10.4, 9.1, 6.7}}}) {
+    Problem problem = modelled(dimensions(), {14, 12, 10});
+    problem.place({shape});
+    const auto solver = make_solver(problem);
+    start(*solver, problem, {0.06, 0.02, 0}, 0.002);
+    for (int step = 0; step < physics::kBalancePeriod + 2; ++step) {
+      const Vec3 expected = momentum_of(*solver, problem) - solver->loads()[0].force;
+      solver->advance(1);
+      EXPECT_LT(norm(momentum_of(*solver, problem) - expected), 50 * round_off());
+      EXPECT_NEAR(solver->totals().excess_mass, 0, 50 * round_off());
+    }
   }
 }
 
@@ -353,6 +356,32 @@ TEST_P(TurbulentWall, LetsTheFlowLeaveASharpTip) {
       ASSERT_LT(solver->totals().max_speed, (GetParam().collision == Collision::cumulant ? 2 : 2.25) * kSpeed)
           << radius;
     }
+  }
+}
+
+/// A stream passes a deep step, behind which the fluid is still. Each degree that it turned there would change
+/// the drag of a body 24 cells wide by 6%.
+TEST_P(TurbulentWall, LetsTheStreamLeaveASharpEdgeStraightOnWhereverThatLies) {
+  Random random(3);
+  for (int trial = 0; trial < (dimensions() == 2 ? 12 : 3); ++trial) {
+    Problem problem = modelled(dimensions(), {160, 96, 1});
+    problem.flow.scheme.smagorinsky = 0;
+    problem.set_faces(0, FaceKind::velocity, FaceKind::outflow);
+    problem.set_faces(1, FaceKind::slip);
+    problem.face(0, false).velocity[0] = kSpeed;
+    const Vec3 edge = Vec3(70, 40, 9) + random.vector(0.45, 2);
+    problem.place({Cuboid{{-9, -9, -9}, edge}});
+    const auto solver = make_solver(problem);
+    solver->write(problem.grid().box(), sample(problem.grid().box(), [](const Vec3& position) {
+                    return CellState{{0, {position[1] > 40 ? kSpeed : 0, 0, 0}}};
+                  }));
+    solver->advance(500);
+    Vec3 stream;
+    for (int stride = 0; stride < 40; ++stride) {
+      solver->advance(13);
+      for (const CellFlow& cell : read(*solver, {{72, 44, 0}, {78, 47, 1}})) stream += cell.velocity;
+    }
+    EXPECT_NEAR(180 / pi * stream[1] / stream[0], 0, 2) << edge[0] << " " << edge[1];
   }
 }
 

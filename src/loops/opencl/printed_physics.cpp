@@ -118,8 +118,9 @@ void print_wall_model(Printer& out) {
                [](Sample& sample, const Slip<T>& slip, const Motion<T>& cell, T area, T sliver,
                   const Given& fluid) { sample.close(slip, cell, area, sliver, fluid.g); });
   out.function("add_patch", [](WallBudget<T>& budget, const Sample& patch, T weight, const Vector<T>& slope,
-                               const Vector<T>& inert,
-                               const Window& window) { budget.add(patch, weight, slope, inert, window); });
+                               const Vector<T>& inert, const Vector<T>& spill, const Window& window) {
+    budget.add(patch, weight, slope, inert, spill, window);
+  });
   out.function("demand_of", [](const WallBudget<T>& budget, const Window& window, T viscosity) {
     return budget.demand(window, viscosity);
   });

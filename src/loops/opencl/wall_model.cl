@@ -33,7 +33,7 @@ AS_ON_HOST(NodeWeight);
 typedef struct {
   uint patch;
   real weight;
-  Vector slope, inert;
+  Vector slope, inert, spill;
 } PatchWeight;
 AS_ON_HOST(PatchWeight);
 
@@ -123,7 +123,7 @@ kernel void match_nodes(long count, global const WallNode* nodes, global const P
   if (i >= count) return;
   const WallNode node = nodes[i];
   WallBudget budget = {{0}};
-  FOR_EACH_IN(k, node.weights) add_patch(&budget, samples[weights[k].patch], weights[k].weight, weights[k].slope, weights[k].inert, node.window);
+  FOR_EACH_IN(k, node.weights) add_patch(&budget, samples[weights[k].patch], weights[k].weight, weights[k].slope, weights[k].inert, weights[k].spill, node.window);
   demands[i] = demand_of(budget, node.window, viscosity);
 }
 

@@ -1,0 +1,132 @@
+#include "geometry/wall_edges.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "geometry/link_weights.hpp"
+
+namespace eddyline {
+namespace {
+
+/// Where a wall ends, so does the flux of its slivers, and the last window takes in that mass and its
+/// momentum. The mass displaces the stream by twice the sliver's thickness, and the momentum draws it back by
+/// once that. So the stream goes straight on if the window keeps half of the mass.
+constexpr double kSpilledShare = 0.5;
+
+struct NearPatch {
+  std::size_t patch;
+  WallFoot foot;
+};
+
+/// Those of a cell and of the cells that its uncut links lead to, but for any off an edge.
+std::vector<NearPatch> patches_round(const WallHits& hits, const WallLayer& layer, Index cell) {
+  std::vector<NearPatch> near;
+  for (int direction = 0; direction < kDirections; ++direction) {
+    const auto next = hits.neighbour(cell, direction);
+    const auto found = next && hits.find(*next) ? patch_at(layer.patches, *next) : std::nullopt;
+    if (found && !layer.patches[*found].is_off_edge)
+      near.push_back({*found, foot_of(layer.patches[*found], direction)});
+  }
+  return near;
+}
+
+/// The nodes across an edge from one node, and how much of the edge it shares with each.
+struct NodesAcross {
+  std::map<std::uint32_t, double> shares;
+  double total = 0;
+};
+
+std::vector<NodesAcross> find_nodes_across(const WallHits& hits, const WallLayer& layer) {
+  std::vector<std::vector<std::pair<std::size_t, std::size_t>>> pairs(hits.cells().size());
+#pragma omp parallel for schedule(dynamic, 256)
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    const std::vector<NearPatch> near = patches_round(hits, layer, hits.cells()[i].cell);
+    for (const NearPatch& a : near) {
+      for (const NearPatch& b : near) {
+        if (make_sharp_edge(a.foot, b.foot)) pairs[i].emplace_back(a.patch, b.patch);
+      }
+    }
+  }
+  std::vector<NodesAcross> across(layer.nodes.size());
+  for (const auto& of_cell : pairs) {
+    for (const auto& [patch, other] : of_cell) {
+      for (const WallLayer::WindowWeight& from : layer.weights_of(patch)) {
+        across[from.node].total += from.weight;
+        for (const WallLayer::WindowWeight& to : layer.weights_of(other))
+          across[from.node].shares[to.node] += from.weight * to.weight;
+      }
+    }
+  }
+  return across;
+}
+
+/// What a uniform slip carries through a patch's plane, along the links that pass beyond the wall's end.
+Vec3 leak_of(const WallHits& hits, const WallPatch& patch) {
+  Vec3 leak;
+  for (int direction = 0; direction < kDirections; ++direction) {
+    const Vec3 c = link_vector_of(direction);
+    if (patch.distance + dot(c, patch.normal) < 0 && hits.neighbour(patch.cell, direction))
+      leak += 6 * weight_of(direction, hits.grid().dimensions) * c;
+  }
+  return patch.along(leak);
+}
+
+/// For each node at an edge, the mass that it takes from those across, as a product with a uniform slip. It
+/// takes back what leaks, which would draw the stream round the edge.
+std::vector<Vec3> find_spills(const WallHits& hits, const WallLayer& layer,
+                              std::span<const NodesAcross> across) {
+  std::vector<Vec3> spills(layer.nodes.size());
+  const auto is_at_edge = [&](const WallLayer::WindowWeight& own) { return across[own.node].total > 0; };
+  for (std::size_t i = 0; i < layer.patches.size(); ++i) {
+    if (std::ranges::none_of(layer.weights_of(i), is_at_edge)) continue;
+    const Vec3 riser = riser_of(hits, layer.patches[i]);
+    const Vec3 leak = leak_of(hits, layer.patches[i]);
+    for (const WallLayer::WindowWeight& own : layer.weights_of(i)) {
+      if (is_at_edge(own))
+        spills[own.node] += kSpilledShare * (own.weight * riser - own.slope) + own.weight * leak;
+    }
+  }
+  return spills;
+}
+
+}  // namespace
+
+void share_limits_with_edges(const WallHits& hits, WallLayer& layer) {
+  for (std::size_t i = 0; i < layer.patches.size(); ++i) {
+    if (!layer.patches[i].is_off_edge) continue;
+    layer.most_shares[i] = 0;
+    for (const NearPatch& near : patches_round(hits, layer, layer.patches[i].cell))
+      layer.most_shares[i] = std::max(layer.most_shares[i], layer.most_shares[near.patch]);
+  }
+}
+
+void add_spills(const WallHits& hits, WallLayer& layer) {
+  const std::vector<NodesAcross> across = find_nodes_across(hits, layer);
+  const std::vector<Vec3> spills = find_spills(hits, layer, across);
+  std::vector<WallLayer::WindowWeight> weights;
+  std::vector<std::size_t> first_weight{0};
+  for (std::size_t i = 0; i < layer.patches.size(); ++i) {
+    const WallPatch& patch = layer.patches[i];
+    std::map<std::uint32_t, Vec3> given;
+    for (WallLayer::WindowWeight own : layer.weights_of(i)) {
+      own.spill = own.weight * patch.area / layer.nodes[own.node].area * patch.along(spills[own.node]);
+      weights.push_back(own);
+      for (const auto& [node, share] : across[own.node].shares)
+        given[node] += -share / across[own.node].total * own.spill;
+    }
+    for (const auto& [node, spill] : given) weights.push_back({.node = node, .gradient = {}, .spill = spill});
+    first_weight.push_back(weights.size());
+  }
+  layer.weights = std::move(weights);
+  layer.first_weight = std::move(first_weight);
+}
+
+void free_edges(WallLayer& layer) {
+  for (std::size_t i = 0; i < layer.patches.size(); ++i) {
+    if (!layer.patches[i].is_off_edge) continue;
+    layer.patches[i].normal = {};
+    for (const WallLayer::WindowWeight& own : layer.weights_of(i)) layer.nodes[own.node].normal = {};
+  }
+}
+
+}  // namespace eddyline
