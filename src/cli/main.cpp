@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -109,6 +110,12 @@ int main(int count, char** arguments) {
   // A closed pipe must not end a long run, and a limit on file size should be reported like a full disk.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+#ifdef __GLIBC__
+  // Fields pass through buffers of some megabytes, slab after slab. If each went back to the system, its
+  // pages would be faulted in again, which takes longer than writing the files.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+#endif
   // Found apart from the other arguments, so that a mistake in them is reported as JSON too.
   const bool as_json = std::ranges::any_of(words, [](std::string_view word) { return word == "--json"; });
   std::unique_ptr<eddyline::mpi::World> world;

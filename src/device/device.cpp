@@ -25,9 +25,10 @@ void Device::download_reals(const void* from, std::span<double> to, int real_byt
   if (to.empty()) return;
   rows = in_bytes(rows, to.size(), real_bytes);
   if (real_bytes == sizeof(double)) return copy_out(from, rows, to.data());
-  std::vector<float> narrow(to.size());
-  copy_out(from, rows, narrow.data());
-  std::ranges::copy(narrow, to.begin());
+  const auto narrow = std::make_unique_for_overwrite<float[]>(to.size());
+  copy_out(from, rows, narrow.get());
+#pragma omp parallel for if (to.size() > 100000)
+  for (std::size_t i = 0; i < to.size(); ++i) to[i] = narrow[i];
 }
 
 void use_card(int number) { chosen_card = number; }

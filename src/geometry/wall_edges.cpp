@@ -104,6 +104,7 @@ void add_spills(const WallHits& hits, WallLayer& layer) {
   const std::vector<NodesAcross> across = find_nodes_across(hits, layer);
   const std::vector<Vec3> spills = find_spills(hits, layer, across);
   std::vector<WallLayer::WindowWeight> weights;
+  weights.reserve(2 * layer.weights.size());
   std::vector<std::size_t> first_weight{0};
   for (std::size_t i = 0; i < layer.patches.size(); ++i) {
     const WallPatch& patch = layer.patches[i];

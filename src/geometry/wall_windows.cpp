@@ -220,6 +220,7 @@ std::vector<double> find_most_shares(const WallLayer& layer, int dimensions) {
 void find_windows(const WallHits& hits, WallLayer& layer) {
   NodeGrid grid(hits.grid(), layer.patches);
   layer.first_weight.push_back(0);
+  layer.weights.reserve(layer.patches.size() << hits.grid().dimensions);
   for (const WallPatch& patch : layer.patches) {
     grid.add_weights(patch, layer.weights);
     layer.first_weight.push_back(layer.weights.size());

@@ -9,7 +9,7 @@
 namespace eddyline {
 
 /// Enough work for many threads, yet only tens of megabytes on the host.
-inline constexpr Index kSlabCells = Index{1} << 20;
+inline constexpr Index kSlabCells = Index{1} << 19;
 
 /// Cuts a box into boxes of whole rows that keep its cells in order. Each has at most `max_cells`, or one
 /// row.

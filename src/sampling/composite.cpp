@@ -40,6 +40,7 @@ Composite::Composite(const Sampler& sampler, std::vector<std::string_view> names
   for (std::size_t grid = grids_.size() - 1; level_of(grids_[grid].grid().flow) > level_; --grid)
     average_down(grid);
   for (Means& means : *means_) {
+#pragma omp parallel for
     for (std::size_t i = solid_; i < means.rows.size(); i += width_)
       means.rows[i] = means.rows[i] > 0.5 ? 1 : 0;
   }
@@ -106,6 +107,7 @@ void Composite::average_down(std::size_t finer) {
     for (Index i = 0; i < std::ssize(received); ++i)
       means.rows[width_ * index_in(means.cells, cell_in(part, i / width_)) + i % width_] += received[i];
   }
+#pragma omp parallel for
   for (std::size_t i = 0; i < means.rows.size(); i += width_)
     turn_into_mean(std::span(means.rows).subspan(i, width_), solid_);
   means_->push_back(std::move(means));

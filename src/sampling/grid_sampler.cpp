@@ -44,12 +44,14 @@ std::vector<int> derived_places(std::string_view name) {
 
 /// Reads `width` numbers a cell, from `first` on, of a field that has `whole_width`.
 Reader<double> columns_of(const Reader<double>& whole, int whole_width, int first, int width) {
+  if (width == whole_width) return whole;
   return [=](const Box& box, std::span<double> numbers) {
-    std::vector<double> all;
-    for (const Box& slab : slabs(box)) {
-      all.resize(whole_width * slab.size());
-      whole(slab, all);
+    for (const Box& slab : slabs(box, kSlabCells * kFlowWidth / std::max(whole_width, kFlowWidth))) {
+      const std::size_t count = whole_width * slab.size();
+      const auto all = std::make_unique_for_overwrite<double[]>(count);
+      whole(slab, {all.get(), count});
       double* start = &numbers[width * index_in(box, slab.begin)];
+#pragma omp parallel for if (count > 100000)
       for (Index i = 0; i < slab.size(); ++i)
         std::copy_n(&all[whole_width * i + first], width, start + width * i);
     }
@@ -102,8 +104,8 @@ struct RowFiller {
   void fill(const StageColumns& columns, const Box& points, const Box& part, std::span<double> rows) const {
     const Box box = cells.cells_of(part);
     const int count = columns.part.width;
-    std::vector<double> numbers(count * box.size());
-    columns.read(box, numbers);
+    const auto numbers = std::make_unique_for_overwrite<double[]>(count * box.size());
+    columns.read(box, std::span(numbers.get(), count * box.size()));
     for_each_point(cells, points, part, [&](Index point, const Index3& cell) {
       for (int i = 0; i < count; ++i) {
         rows[width * point + columns.first + i] = number_in_si(

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "monitors/averages/frequency.hpp"
 #include "results/figures.hpp"
 
 namespace eddyline::validation {
@@ -148,6 +149,30 @@ Comparison compare_strouhal(const Check& check, Sweep sweep) {
           Chart{"Shedding", {"time (s)"}, {"Cl"}, {{kMeasured, lift.times, lift.values}}}};
 }
 
+/// From the probes' mean velocity across a stream along x. The far wake shows a frequency that the body
+/// barely feels.
+Comparison compare_wake_strouhal(const Check& check, Sweep sweep) {
+  const Ended& ended = sweep.front();
+  const Plan& plan = ended.plan();
+  const double from = static_cast<double>(plan.schedule.average_from.value_or(0)) * plan.units.time;
+  std::vector<std::complex<double>> across;
+  Signal along_y;
+  for (const ProbeResult& probe : ended.summary.probes) {
+    along_y = ended.history[probe.name + ".velocity_y"].from(from);
+    const Signal along_z = ended.history[probe.name + ".velocity_z"].from(from);
+    across.resize(along_y.values.size());
+    for (std::size_t i = 0; i < across.size(); ++i)
+      across[i] += std::complex(along_y.values[i], along_z.values[i]);
+  }
+  Finding finding{.reference = check.reference[0]};
+  if (const auto frequency = dominant_frequency(across, 0)) {
+    finding.measured =
+        *frequency / (along_y.times[1] - along_y.times[0]) * plan.reference.length / plan.reference.velocity;
+  }
+  return {finding,
+          Chart{"Shedding", {"time (s)"}, {"v (m/s)"}, {{kMeasured, along_y.times, along_y.values}}}};
+}
+
 /// The largest rate at which kinetic energy is lost.
 Comparison compare_dissipation(const Check& check, Sweep sweep) {
   const Ended& ended = sweep.front();
@@ -257,6 +282,7 @@ std::span<const Measure> measures() {
        relative,
        compare_column<mean_between_lift_crests, false>},
       {"strouhal", {"reference"}, relative, compare_strouhal},
+      {"wake_strouhal", {"reference"}, relative, compare_wake_strouhal},
       {"dissipation", {"reference", "at", "published"}, relative, compare_dissipation},
       {"array_drag", {"reference"}, relative, compare_array_drag},
       {"bulk_velocity", {"reference", "at", "published"}, relative, compare_bulk_velocity},
