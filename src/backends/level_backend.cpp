@@ -13,6 +13,7 @@ std::unique_ptr<Solver> LevelBackend::make_solver(const Flow& flow, const Geomet
 
 std::unique_ptr<Solver> LevelBackend::make_solver_beside(Solver& sibling, const Flow& flow,
                                                          const Geometry& geometry) const {
+  if (has_queue_for_each_grid()) return make_solver(flow, geometry);
   return make_level(flow, geometry, dynamic_cast<Level&>(sibling).shared_device());
 }
 

@@ -32,6 +32,9 @@ class LevelBackend : public Backend {
 
  private:
   [[nodiscard]] virtual std::unique_ptr<Device> make_device(const Flow& flow) const = 0;
+  /// Whether each grid of a refined flow gets a queue of its own. The short loops of coarse grids then run in
+  /// the gaps that the finest leaves.
+  [[nodiscard]] virtual bool has_queue_for_each_grid() const { return false; }
 
   [[nodiscard]] std::unique_ptr<Solver> make_level(const Flow& flow, const Geometry& geometry,
                                                    std::shared_ptr<Device> device) const;

@@ -169,6 +169,8 @@ struct WallModelView {
       const SlideTerm<Real>& slide = slides[k];
       const Real value = time_coefficients[slide.time_coefficient];
       own.outer = physics::plus_scaled(own.outer, -value, slide.velocity);
+      if (links[slide.link].body == SlipLink<Real>::kFace)
+        own.belt = physics::plus_scaled(own.belt, value, slide.velocity);
       own.momentum = physics::plus_scaled(own.momentum, (slip.share - 1) * value * slide.coefficient,
                                           links[slide.link].vector());
     }
@@ -206,9 +208,12 @@ struct WallModelView {
     const LayerCell<Real> cell = layer[i];
     const Real friction_velocity = friction_velocities[cell.patch];
     if (friction_velocity == 0) return;  // A resolved flow keeps its very bits.
-    if (cell.top == 0) return cells.scale_third_cumulants(cell.padded, cell.height);
-    cells.scale_stress(cell.padded, physics::stress_kept(physics::layer_viscosity(
-                                        friction_velocity, cell.height, cell.top, viscosity)));
+    const bool is_patch = cell.top == 0;
+    if (is_patch) cells.scale_third_cumulants(cell.padded, cell.height);
+    const Real kept = is_patch ? physics::stress_kept_at_wall(cell.height)
+                               : physics::stress_kept(physics::layer_viscosity(friction_velocity, cell.height,
+                                                                               cell.top, viscosity));
+    if (kept != 1) cells.scale_stress(cell.padded, kept);
   }
 
   /// One item a patch, as is the next.

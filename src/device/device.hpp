@@ -77,6 +77,9 @@ class Device {
   /// Returns when all its work is done.
   virtual void wait() {}
 
+  /// Holds back its later work until all that another queue on the same memory now has is done.
+  virtual void follow(Device& /*other*/) {}
+
   /// Does the work that `launch` issues, which must be the same in all calls with one key. It may replay a
   /// recording of that work instead, and then returns true.
   virtual bool replay(Index /*key*/, const std::function<void()>& launch) {

@@ -30,9 +30,11 @@ std::vector<NearPatch> patches_round(const WallHits& hits, const WallLayer& laye
   return near;
 }
 
-/// The nodes across an edge from one node, and how much of the edge it shares with each.
+/// The nodes across an edge from one node, and how much of the edge it shares with each. A wall too narrow to
+/// slip takes no share, as it would have to blow hard.
 struct NodesAcross {
   std::map<std::uint32_t, double> shares;
+  double shared = 0;  ///< Their sum.
   double total = 0;
 };
 
@@ -51,9 +53,12 @@ std::vector<NodesAcross> find_nodes_across(const WallHits& hits, const WallLayer
   for (const auto& of_cell : pairs) {
     for (const auto& [patch, other] : of_cell) {
       for (const WallLayer::WindowWeight& from : layer.weights_of(patch)) {
+        const double share = from.weight * layer.most_shares[other];
         across[from.node].total += from.weight;
+        if (share == 0) continue;
+        across[from.node].shared += share;
         for (const WallLayer::WindowWeight& to : layer.weights_of(other))
-          across[from.node].shares[to.node] += from.weight * to.weight;
+          across[from.node].shares[to.node] += share * to.weight;
       }
     }
   }
@@ -76,14 +81,15 @@ Vec3 leak_of(const WallHits& hits, const WallPatch& patch) {
 std::vector<Vec3> find_spills(const WallHits& hits, const WallLayer& layer,
                               std::span<const NodesAcross> across) {
   std::vector<Vec3> spills(layer.nodes.size());
-  const auto is_at_edge = [&](const WallLayer::WindowWeight& own) { return across[own.node].total > 0; };
+  const auto is_at_edge = [&](const WallLayer::WindowWeight& own) { return across[own.node].shared > 0; };
   for (std::size_t i = 0; i < layer.patches.size(); ++i) {
     if (std::ranges::none_of(layer.weights_of(i), is_at_edge)) continue;
     const Vec3 riser = riser_of(hits, layer.patches[i]);
     const Vec3 leak = leak_of(hits, layer.patches[i]);
     for (const WallLayer::WindowWeight& own : layer.weights_of(i)) {
-      if (is_at_edge(own))
-        spills[own.node] += kSpilledShare * (own.weight * riser - own.slope) + own.weight * leak;
+      if (!is_at_edge(own)) continue;
+      spills[own.node] += across[own.node].shared / across[own.node].total *
+                          (kSpilledShare * (own.weight * riser - own.slope) + own.weight * leak);
     }
   }
   return spills;
@@ -113,7 +119,7 @@ void add_spills(const WallHits& hits, WallLayer& layer) {
       own.spill = own.weight * patch.area / layer.nodes[own.node].area * patch.along(spills[own.node]);
       weights.push_back(own);
       for (const auto& [node, share] : across[own.node].shares)
-        given[node] += -share / across[own.node].total * own.spill;
+        given[node] += -share / across[own.node].shared * own.spill;
     }
     for (const auto& [node, spill] : given) weights.push_back({.node = node, .gradient = {}, .spill = spill});
     first_weight.push_back(weights.size());

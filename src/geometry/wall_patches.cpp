@@ -170,7 +170,11 @@ Vec3 riser_of(const WallHits& hits, const WallPatch& patch) {
   return patch.along(riser);
 }
 
-WallHits::WallHits(const Flow& flow, const Geometry& geometry) : grid_(flow.grid), valid_(grid_.box()) {
+WallHits::WallHits(const Flow& flow, const Geometry& geometry)
+    : grid_(flow.grid),
+      pressure_faces_(faces_of_kind(flow, kAllFaces, FaceKind::pressure) |
+                      faces_of_kind(flow, kAllFaces, FaceKind::outflow)),
+      valid_(grid_.box()) {
   if (flow.nesting) {
     valid_ = overlap(grown(flow.nesting->interior, 1, grid_.dimensions), valid_);
     holes_ = flow.nesting->holes;
@@ -217,6 +221,12 @@ bool WallHits::is_at_interface(Index cell) const {
       overlap(grown({position, shifted(position, {1, 1, 1})}, 1, grid_.dimensions), grid_.box());
   return overlap(round, valid_).size() < round.size() ||
          std::ranges::any_of(holes_, [&](const Box& hole) { return overlap(hole, round).size() > 0; });
+}
+
+bool WallHits::is_at_pressure_face(Index cell) const {
+  const Index3 position = grid_.cell(cell);
+  const unsigned touched = grid_.faces_crossed(position, 0) | grid_.faces_crossed(position, kDirections - 1);
+  return (touched & pressure_faces_) != 0;
 }
 
 std::optional<Index> WallHits::neighbour(Index cell, int direction) const {

@@ -88,6 +88,9 @@ class WallHits {
   /// Whether the wall goes on into another grid beside a cell.
   [[nodiscard]] bool is_at_interface(Index cell) const;
 
+  /// Whether a cell lies beside a face that holds a pressure.
+  [[nodiscard]] bool is_at_pressure_face(Index cell) const;
+
   /// The cell that a link leads to, unless it is cut, meets a face that is not periodic, or leaves the cells
   /// that hold a valid flow.
   [[nodiscard]] std::optional<Index> neighbour(Index cell, int direction) const;
@@ -98,6 +101,7 @@ class WallHits {
   }
 
   Grid grid_;
+  unsigned pressure_faces_;
   Box valid_;  ///< All but the outermost ghosts of a finer level.
   std::vector<Box> holes_;
   std::vector<Cell> cells_;

@@ -172,12 +172,14 @@ std::size_t split_at_barriers(const WallHits& hits, WallLayer& layer) {
   return count;
 }
 
-/// Where a wall goes on into another grid, so does the flux of its slivers. A window that is cut short there
-/// gets the slopes that leave a uniform slip with no gain of mass, as in a whole one.
+/// Where a wall goes on into another grid or through a pressure face, so does the flux of its slivers. A
+/// window that is cut short there gets the slopes that leave a uniform slip with no gain of mass, as in a
+/// whole one.
 void continue_slivers(const WallHits& hits, WallLayer& layer) {
   std::vector<bool> is_cut_short(layer.nodes.size());
   for (std::size_t i = 0; i < layer.patches.size(); ++i) {
-    if (!hits.is_at_interface(layer.patches[i].cell)) continue;
+    const Index cell = layer.patches[i].cell;
+    if (!hits.is_at_interface(cell) && !hits.is_at_pressure_face(cell)) continue;
     for (const WallLayer::WindowWeight& own : layer.weights_of(i)) is_cut_short[own.node] = true;
   }
   const auto for_each_weight = [&](const auto& visit) {
@@ -197,7 +199,17 @@ void continue_slivers(const WallHits& hits, WallLayer& layer) {
 }
 
 /// From the number of cells that each patch's nodes span, on average.
-std::vector<double> find_most_shares(const WallLayer& layer, int dimensions) {
+std::vector<double> find_most_shares(const WallLayer& layer, const Grid& grid) {
+  // A wall is endless along a periodic or mirrored axis, however few cells that has.
+  double thinnest = grid.dimensions == 2 ? 1 : HUGE_VAL;
+  for (int axis = 0; axis < grid.dimensions; ++axis) {
+    const auto is_endless = [&](bool upper) {
+      const Seam seam = grid.seams[face_number(axis, upper)];
+      return seam == Seam::periodic || seam == Seam::mirror;
+    };
+    if (is_endless(false) && is_endless(true))
+      thinnest = std::min(thinnest, static_cast<double>(grid.cells[axis]));
+  }
   std::vector<double> squares(layer.nodes.size());
   for (std::size_t i = 0; i < layer.patches.size(); ++i) {
     for (const WallLayer::WindowWeight& own : layer.weights_of(i))
@@ -208,7 +220,7 @@ std::vector<double> find_most_shares(const WallLayer& layer, int dimensions) {
     double width = 0;
     for (const WallLayer::WindowWeight& own : layer.weights_of(shares.size())) {
       const double size = std::pow(layer.nodes[own.node].area, 2) / squares[own.node];
-      width += own.weight * (dimensions == 2 || norm(patch.across) > 0 ? size : std::sqrt(size));
+      width += own.weight * (norm(patch.across) > 0 ? size : std::max(std::sqrt(size), size / thinnest));
     }
     shares.push_back(std::clamp(2 * width / kLeastWidth - 1, 0.0, 1.0));
   }
@@ -227,7 +239,7 @@ void find_windows(const WallHits& hits, WallLayer& layer) {
   }
   layer.nodes = describe_nodes(layer, split_at_barriers(hits, layer));
   continue_slivers(hits, layer);
-  layer.most_shares = find_most_shares(layer, hits.grid().dimensions);
+  layer.most_shares = find_most_shares(layer, hits.grid());
   share_limits_with_edges(hits, layer);
   for (std::size_t i = 0; const double distance : distances_to_knife_edges(hits, layer.patches, kEdgeFade))
     layer.most_shares[i++] *= distance / kEdgeFade;

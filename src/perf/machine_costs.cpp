@@ -16,8 +16,8 @@ namespace eddyline::perf {
 namespace {
 
 /// What the host spends on each cell before and after a run: on one thread, and shared among all.
-constexpr double kSerialSecondsACell = 1.6e-6;
-constexpr double kSharedSecondsACell = 5e-6;
+constexpr double kSerialSecondsACell = 1.1e-6;
+constexpr double kSharedSecondsACell = 4e-6;
 
 /// The rest is for the bodies' tables, and for the twin.
 constexpr double kMostShareOfMemory = 0.75;

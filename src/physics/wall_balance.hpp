@@ -32,10 +32,10 @@ EDDYLINE_INLINE T modelled_share(T speed, T viscosity) {
 }
 
 /// Turns a vector that is normal to `from` by the least angle that makes it normal to `to`. A projection
-/// would shorten it, and so lose momentum on a curved wall.
+/// would shorten it, and so lose momentum on a curved wall. Across an edge, the two may be opposite.
 template <class T>
 EDDYLINE_INLINE Vector<T> transported(const Vector<T>& v, const Vector<T>& from, const Vector<T>& to) {
-  return plus_scaled(v, -inner_product(v, to) * reciprocal(T(1) + inner_product(from, to)),
+  return plus_scaled(v, -inner_product(v, to) * reciprocal(larger(T(1) + inner_product(from, to), T(1e-3))),
                      plus_scaled(from, T(1), to));
 }
 
@@ -48,6 +48,7 @@ struct WallSample {
   T pressure;
   Vector<T> velocity;
   Vector<T> outer;  ///< The velocity at the matching point, less the wall's own.
+  Vector<T> belt;   ///< That of a sliding face, whose own rule carries the flux of that much of the slip.
   // What the fluid gains through the patch's links in a step,
   T mass;
   Vector<T> momentum;
@@ -74,6 +75,10 @@ struct WallSample {
     momentum = slip.plane.along(plus_scaled(momentum, -sliver, acceleration));
     mass = mul_add(-slip.blowing, inner_product(riser, normal), mass);  // That of the slip alone.
     riser = slip.plane.along(riser);
+    belt = slip.plane.along(belt);
+    const T belt_mass = (T(1) + cell.excess_density) * inner_product(riser, belt);
+    mass = mul_add(-share, belt_mass, mass);
+    momentum = plus_scaled(momentum, -belt_mass, belt);
   }
 };
 
@@ -139,15 +144,18 @@ struct WallBudget {
     const T density = mul_add(T(3), patch.pressure, T(1));
     const T carried = density * inner_product(slope, patch.velocity);
     const T carried_inert = density * inner_product(inert, patch.velocity);
+    const T passed = density * inner_product(plus_scaled(slope, T(1), spill),
+                                             plus_scaled(patch.velocity, T(-1), patch.belt));
     const Vector<T> pushed = plus_scaled(slope, T(-1), inert);
-    const Vector<T> flux = plus_scaled(plus_scaled(Vector<T>{}, carried - carried_inert, patch.velocity),
-                                       patch.pressure, pushed);
+    const Vector<T> belt_flux =
+        plus_scaled(Vector<T>{}, -density * inner_product(slope, patch.belt), patch.belt);
+    const Vector<T> flux =
+        plus_scaled(plus_scaled(belt_flux, carried - carried_inert, patch.velocity), patch.pressure, pushed);
     velocity = plus_scaled(velocity, weight * patch.area, turned(patch.velocity));
     inertia = mul_add(patch.share, carried_inert, inertia);
     pressure = mul_add(weight * patch.area, patch.pressure, pressure);
     outer = plus_scaled(outer, weight * patch.area, turned(patch.outer));
-    mass = mass + mul_add(weight, patch.mass,
-                          -patch.share * mul_add(density, inner_product(spill, patch.velocity), carried));
+    mass = mass + mul_add(weight, patch.mass, -patch.share * passed);
     momentum = plus_scaled(momentum, -patch.share, turned(plus_scaled(flux, -weight, patch.momentum)));
     riser = plus_scaled(riser, -patch.share, turned(plus_scaled(pushed, -weight, patch.riser)));
   }

@@ -25,6 +25,13 @@ EDDYLINE_INLINE T stress_kept(T added_viscosity) {
   return reciprocal(mul_add(T(12), added_viscosity, T(1)));
 }
 
+/// The same for a patch's own cell, with third cumulants. Within a tenth of a cell of the wall its links
+/// hardly tie it to its neighbours, and it would run away along the wall.
+template <class T>
+EDDYLINE_INLINE T stress_kept_at_wall(T distance) {
+  return smaller(T(10) * distance, T(1));
+}
+
 /// A cell of the population engine with its traceless stress scaled by `share`.
 template <class L, class T>
 EDDYLINE_INLINE Cell<T, L> with_stress_kept(Cell<T, L> f, T share) {

@@ -41,14 +41,19 @@ Vec3 along(const WallPatch& patch, const Vec3& v) {
 
 /// Rodrigues' formula for the least rotation that takes one unit vector to another.
 Vec3 rotated(const Vec3& v, const Vec3& from, const Vec3& to) {
+  if (dot(from, to) < -0.999) return {};  // Only across an edge, where nothing but mass passes.
   const Vec3 axis = cross(from, to);
   return v + cross(axis, v) + cross(axis, cross(axis, v)) / (1 + dot(from, to));
 }
 
+bool spins(std::span<const WallLink> links) {
+  return std::ranges::any_of(links,
+                             [](const WallLink& link) { return link.body && norm(link.wall_velocity) > 0; });
+}
+
 Vec3 wall_velocity(std::span<const WallLink> links, Lattice lattice) {
   Vec3 velocity;
-  if (std::ranges::any_of(links,
-                          [](const WallLink& link) { return link.body && norm(link.wall_velocity) > 0; })) {
+  if (spins(links)) {
     double total = 0;
     for (const WallLink& link : links) {
       if (link.body) velocity += weight(link.direction, lattice) * link.wall_velocity;
@@ -66,6 +71,11 @@ Vec3 wall_velocity(std::span<const WallLink> links, Lattice lattice) {
     if (total > 0) velocity[axis] /= total;
   }
   return velocity;
+}
+
+/// W' of equation 32.
+Vec3 belt_velocity(std::span<const WallLink> links, Lattice lattice) {
+  return spins(links) ? Vec3{} : wall_velocity(links, lattice);
 }
 
 }  // namespace
@@ -98,6 +108,7 @@ std::vector<WallModel::Change> WallModel::changes(std::span<const Populations> f
     const Vec3 slip = along(layer_.patches[i], u);
     const Populations moving = equilibrium(1 + excess_density, u - 2 * slip, lattice);
     const Populations resting = equilibrium(1 + excess_density, u, lattice);
+    const Vec3 belt = along(layer_.patches[i], belt_velocity(change.links, lattice));
     double total_weight = 0;
     for (const WallLink& link : change.links) total_weight += weight(link.direction, lattice);
     for (const WallLink& link : change.links) {
@@ -109,7 +120,7 @@ std::vector<WallModel::Change> WallModel::changes(std::span<const Populations> f
           -6 * w * held_[i].blowing * dot(c, layer_.patches[i].normal) * (1 + 3 * dot(c, u - slip));
       change.added.push_back(link.grip * (held_[i].share * slipped + blown));
       if (link.body) change.unspun += held_[i].share * 6 * w * dot(c, link.wall_velocity);
-      change.mass -= held_[i].share * 6 * w * (1 + excess_density) * dot(c, slip);
+      change.mass -= held_[i].share * 6 * w * (1 + excess_density) * dot(c, slip - belt);
       change.loads.push_back(change.added.back() * c - w / total_weight * held_[i].momentum);
     }
   }
@@ -155,6 +166,7 @@ std::vector<WallModel::Node> WallModel::sum_windows(std::span<const Populations>
       gained += (2 * w + 3 * w * dot(c, flow_.acceleration) - link.sent - back) * c;
       riser += -6 * w * c;
     }
+    const Vec3 belt = along(patch, belt_velocity(change.links, lattice));
     for (const auto& [number, part, gradient, slope, spill] : layer_.weights_of(i++)) {
       const WallLayer::Node& window = layer_.nodes[number];
       const auto in_window = [&](const Vec3& v) {
@@ -164,13 +176,14 @@ std::vector<WallModel::Node> WallModel::sum_windows(std::span<const Populations>
       Node& node = nodes[number];
       node.pressure += part * patch.area / window.area * excess_density / 3;
       node.outer += part * patch.area / window.area * in_window(outer);
-      node.mass += part * change.mass - share * (carried + (1 + excess_density) * dot(spill, slip));
+      node.mass += part * change.mass - share * (1 + excess_density) * dot(slope + spill, slip - belt);
       const Vec3 inert = window.inert_depth * patch.area * gradient;
       const double carried_inert = (1 + excess_density) * dot(inert, slip);
       node.slip += part * patch.area / window.area * in_window(slip);
       node.inertia += share * carried_inert;
       node.momentum += share * in_window(part * gained - (carried - carried_inert) * slip -
                                          excess_density / 3 * (slope - inert));
+      node.momentum += share * (1 + excess_density) * dot(slope - part * riser, belt) * in_window(belt);
       node.riser += share * in_window(part * riser - (slope - inert));
     }
   }
@@ -231,6 +244,7 @@ void WallModel::relax_layer(std::span<Populations> f) const {
     Populations& own = f[layer_.patches[i].cell];
     Cumulants cumulants = cumulants_of(own, flow_);
     for (double& third : cumulants.third) third *= std::clamp(layer_.patches[i].distance, 0.0, 1.0);
+    for (Vec3& row : cumulants.stress) row = std::clamp(10 * layer_.patches[i].distance, 0.0, 1.0) * row;
     own = with_cumulants(cumulants, flow_.grid.dimensions);
   }
 }

@@ -30,9 +30,7 @@ class Level final : public Solver {
   [[nodiscard]] Memories memories() const override;
   void resume_at(Index step, const Memories& memories) override;
   std::uint64_t state_hash() override { return cells().hash(); }
-  [[nodiscard]] Index memory_bytes() const override {
-    return flow_.nesting && flow_.nesting->level > 0 ? 0 : device_->bytes();
-  }
+  [[nodiscard]] Index memory_bytes() const override { return shares_device_ ? 0 : device_->bytes(); }
   void invalidate_ghosts() override { valid_ghosts_.clear(); }
   void take_coupled_steps(Index steps, const std::function<void()>& couple) override;
   void shift_density(double change) override;
@@ -76,6 +74,7 @@ class Level final : public Solver {
   void refresh_ghosts(std::string_view name);
 
   std::shared_ptr<Device> device_;
+  bool shares_device_ = device_.use_count() > 1;  ///< With a grid that came first, and counts its bytes.
   Flow flow_;
   BoundaryForcing forcing_;
   Clock clock_;

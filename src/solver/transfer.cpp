@@ -93,6 +93,7 @@ class DeviceTransfer {
       messages_.send();
       to_.device().template upload<Real>(messages_.receive(), received_);
     }
+    to_.device().follow(from_.device());
     to_.cells().fill_receivers(view_);
     to_.invalidate_ghosts();
   }

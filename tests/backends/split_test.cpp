@@ -163,7 +163,7 @@ TEST_P(Split, ARankNeedsOnlyTheWallsWithinItsMargin) {
   problem.flow.viscosity = 1e-5;
   const std::vector<Body> bodies{{"rod", ObliqueCylinder{{11, 95, 0.5}, 4.2, {0.08, 0.9968, 0}, 150}, {}},
                                  {"ball", Sphere{{3, 188, 1}, 6.3}, {}},
-{"block", Cuboid{{4.6, 20.3, 6.4}, {18.3, 131.8, 10.2}}, {}}};
+                                 {"block", Cuboid{{16.6, 20.3, -1}, {19.3, 131.8, 10.2}}, {}}};
   problem.geometry = voxelize(problem.grid(), bodies);
   const StartedTrial started{{"walls", problem, {3}}, random_state(problem.grid(), problem.grid().box(), 1)};
   EXPECT_TRUE(agrees(started, {1, 4, 1}, {}, Memory::two_grids, bodies));

@@ -359,8 +359,8 @@ TEST_P(TurbulentWall, LetsTheFlowLeaveASharpTip) {
   }
 }
 
-/// A stream passes a deep step, behind which the fluid is still. Each degree that it turned there would change
-/// the drag of a body 24 cells wide by 6%.
+/// A stream passes a deep step, behind which the fluid is still. Each degree that it turned there would
+/// change the drag of a body 24 cells wide by 6%.
 TEST_P(TurbulentWall, LetsTheStreamLeaveASharpEdgeStraightOnWhereverThatLies) {
   Random random(3);
   for (int trial = 0; trial < (dimensions() == 2 ? 12 : 3); ++trial) {
@@ -383,6 +383,31 @@ TEST_P(TurbulentWall, LetsTheStreamLeaveASharpEdgeStraightOnWhereverThatLies) {
     }
     EXPECT_NEAR(180 / pi * stream[1] / stream[0], 0, 2) << edge[0] << " " << edge[1];
   }
+}
+
+/// The floor's links carry a sixth of a cell's flux, which must neither be lost at the inlet nor pile up at
+/// the outlet.
+TEST_P(TurbulentWall, AnEmptyTunnelKeepsItsSpeedAndTheOutletsPressure) {
+  for (const double floor_speed : {0.0, kSpeed}) {
+    Problem problem = modelled(dimensions(), {36, 12, 1});
+    problem.flow.viscosity = 1e-6;
+    problem.flow.ramp_steps = 374;
+    problem.set_faces(0, FaceKind::velocity, FaceKind::outflow);
+    problem.set_faces(1, FaceKind::wall, FaceKind::slip);
+    problem.face(0, false).velocity[0] = kSpeed;
+    problem.face(1, false).velocity[0] = floor_speed;
+    const auto solver = make_solver(problem);
+    solver->advance(6000);
+    for (const CellFlow& cell : read(*solver, {{12, 0, 0}, {24, 12, 1}})) {
+      ASSERT_NEAR(cell.velocity[0] / kSpeed, 1, floor_speed == 0 ? 0.03 : 0.01) << floor_speed;
+      ASSERT_NEAR(cell.excess_density / (1.5 * kSpeed * kSpeed), 0, 0.015) << floor_speed;
+    }
+  }
+}
+
+TEST(WallBalance, TurnsAVectorToTheOppositeNormalWithoutDividingByZero) {
+  const physics::Vector<float> turned = physics::transported<float>({1, 0, 0}, {0, 1, 0}, {0, -1, 0});
+  EXPECT_EQ(turned[0], 1);
 }
 
 bool is_default(const Target& target) {

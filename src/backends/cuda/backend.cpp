@@ -78,6 +78,7 @@ class CudaBackend final : public LevelBackend {
   [[nodiscard]] std::unique_ptr<Device> make_device(const Flow& /*flow*/) const override {
     return std::make_unique<cuda::CudaDevice>();
   }
+  [[nodiscard]] bool has_queue_for_each_grid() const override { return true; }
 
  private:
   static DeviceInfo missing(cudaError_t status) {

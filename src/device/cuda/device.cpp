@@ -29,6 +29,9 @@ CudaDevice::CudaDevice() {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
   stream_.reset(stream);
+  cudaEvent_t mark = nullptr;
+  check(cudaEventCreateWithFlags(&mark, cudaEventDisableTiming));
+  mark_.reset(mark);
 }
 
 std::shared_ptr<void> CudaDevice::allocate_shared(Index bytes) {
@@ -66,6 +69,11 @@ void CudaDevice::copy_out(const void* from, const Rows& bytes, void* to) {
 void CudaDevice::wait() {
   check(cudaGetLastError());
   check(cudaStreamSynchronize(stream()));
+}
+
+void CudaDevice::follow(Device& other) {
+  check(cudaEventRecord(mark_.get(), static_cast<CudaDevice&>(other).stream()));
+  check(cudaStreamWaitEvent(stream(), mark_.get()));
 }
 
 bool CudaDevice::replay(Index key, const std::function<void()>& launch) {

@@ -35,6 +35,7 @@ class CudaDevice final : public Device {
 
   void clear(void* array, Index bytes) override { check(cudaMemsetAsync(array, 0, bytes, stream())); }
   void wait() override;
+  void follow(Device& other) override;
 
   /// From a key's second call on, its work is a graph: on a small grid, launching kernels one by one takes
   /// longer than running them.
@@ -46,6 +47,7 @@ class CudaDevice final : public Device {
   void copy_out(const void* from, const Rows& bytes, void* to) override;
 
   Owner<cudaStream_t> stream_{nullptr, cudaStreamDestroy};
+  Owner<cudaEvent_t> mark_{nullptr, cudaEventDestroy};  ///< In the stream that it follows.
   std::vector<std::shared_ptr<void>> arrays_;
   std::map<Index, Owner<cudaGraphExec_t>> graphs_;
 };

@@ -94,6 +94,7 @@ void print_wall_model(Printer& out) {
   using Sliding = SlidingCell<T>;
   using Window = WallWindow<T>;
   using Demand = WallDemand<T>;
+  out.define("SAMPLE_BELT", slot_of(offsetof(Sample, belt)));
   out.define("SAMPLE_OUTER", slot_of(offsetof(Sample, outer)));
   out.define("SAMPLE_MOMENTUM", slot_of(offsetof(Sample, momentum)));
   out.alias<Link>("WallLink");
@@ -131,6 +132,7 @@ void print_wall_model(Printer& out) {
                  slip = mean.applied_to(slip, own.mass, area, most_share);
                  return most_share * mean.friction_velocity;
                });
+  out.function("kept_at_wall", [](T distance) { return stress_kept_at_wall(distance); });
   out.function("kept_in_layer", [](T friction_velocity, T height, T top, T viscosity) {
     return stress_kept(layer_viscosity(friction_velocity, height, top, viscosity));
   });

@@ -59,6 +59,7 @@ typedef struct {
 } LayerCell;
 AS_ON_HOST(LayerCell);
 
+#define FACE 0xFFFF  // As a link's body.
 #define PATCH_PARAMETERS global const SlipPatch *patches, global const SlipLink *links, SLIP_PARAMETERS
 #define SLIDE_PARAMETERS global const SlideTerm *slides, global const real *time_coefficients, long first_coefficient
 #define FOR_EACH_IN(k, run) for (uint k = (run).first; k < (run).end; ++k)
@@ -110,6 +111,7 @@ kernel void sample_patches(GRID_PARAMETERS, long count, PATCH_PARAMETERS, SLIDE_
     const real value = time_coefficients[first_coefficient + slide.time_coefficient];
     UNROLL for (int a = 0; a < 3; ++a) {
       own.v[SAMPLE_OUTER + a] -= value * slide.velocity.v[a];
+      if (links[slide.link].body == FACE) own.v[SAMPLE_BELT + a] += value * slide.velocity.v[a];
       own.v[SAMPLE_MOMENTUM + a] += (slip.v[SLIP_SHARE] - 1) * value * slide.coefficient * links[slide.link].c[a];
     }
   }
@@ -154,12 +156,12 @@ kernel void relax_layer(GRID_PARAMETERS, long count, global const LayerCell* lay
   const real friction_velocity = friction_velocities[cell.patch];
   if (friction_velocity == 0) return;  // A resolved flow keeps its very bits.
   const bool is_patch = cell.top == 0;
-  const real kept = is_patch ? cell.height : kept_in_layer(friction_velocity, cell.height, cell.top, viscosity);
+  const real kept = is_patch ? kept_at_wall(cell.height) : kept_in_layer(friction_velocity, cell.height, cell.top, viscosity);
 #if MOMENTS
   const Address address = address_of(&g, cell.padded);
   UNROLL for (int k = FIRST_STRESS; k < NUMBERS; ++k) {
-    if (is_patch != (k >= FIRST_THIRD)) continue;
-    const real scaled = kept * *number_at(address, k);
+    if (!is_patch && k >= FIRST_THIRD) continue;
+    const real scaled = (k >= FIRST_THIRD ? cell.height : kept) * *number_at(address, k);
     *number_at(address, k) = FIXED ? rint(scaled) : scaled;
   }
 #else
