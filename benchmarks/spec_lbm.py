@@ -4,6 +4,7 @@ On CUDA it also gives the time that the two-grid baseline takes for as many upda
 """
 
 import argparse
+import functools
 import json
 import math
 import subprocess
@@ -21,6 +22,7 @@ def call(program: str, *arguments: str) -> Any:
     )
 
 
+@functools.cache
 def baseline_mlups(program: str) -> float:
     """That of D3Q19 in FP32, pushing or pulling."""
     rows = call(program, "bench", "--baseline", "--size", "100x100x130")["results"]

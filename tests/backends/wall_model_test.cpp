@@ -397,9 +397,9 @@ TEST_P(TurbulentWall, AnEmptyTunnelKeepsItsSpeedAndTheOutletsPressure) {
     problem.face(0, false).velocity[0] = kSpeed;
     problem.face(1, false).velocity[0] = floor_speed;
     const auto solver = make_solver(problem);
-    solver->advance(6000);
+    solver->advance(3000);
     for (const CellFlow& cell : read(*solver, {{12, 0, 0}, {24, 12, 1}})) {
-      ASSERT_NEAR(cell.velocity[0] / kSpeed, 1, floor_speed == 0 ? 0.03 : 0.01) << floor_speed;
+      ASSERT_NEAR(cell.velocity[0] / kSpeed, 1, floor_speed == 0 ? 0.03 : 0.005) << floor_speed;
       ASSERT_NEAR(cell.excess_density / (1.5 * kSpeed * kSpeed), 0, 0.015) << floor_speed;
     }
   }

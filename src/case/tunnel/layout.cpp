@@ -95,8 +95,8 @@ Layout layout_with(const Subject& subject, double finest_cell) {
   layout.lattice_velocity = std::min(kLatticeVelocity, round_up(subject.reynolds_a_metre * finest_cell / 7));
   // A short body's wake is slower than its passage.
   const double period = std::max(subject.length(), 3 * subject.width());
-  layout.settling = (subject.dimensions == 2 ? 10 : 2) * period;
-  layout.averaging = (subject.dimensions == 2 ? 10 : 6) * period;
+  // The twin's flow under a car takes four lengths to become the run's own.
+  layout.settling = layout.averaging = (subject.dimensions == 2 ? 10 : 4) * period;
   return layout;
 }
 
