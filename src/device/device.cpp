@@ -1,6 +1,6 @@
 #include "device/device.hpp"
 
-#include <algorithm>
+#include <memory>
 
 namespace eddyline {
 namespace {

@@ -1,6 +1,7 @@
 #include "sampling/grid_sampler.hpp"
 
 #include <cstring>
+#include <memory>
 #include <stdexcept>
 
 #include "sampling/wall_flow.hpp"
