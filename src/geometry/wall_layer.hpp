@@ -13,7 +13,7 @@ struct WallLayer {
   static constexpr Index kMatchReach = 5;
   /// The layer is right at a cell, at its patch's nodes and in all their weights, if the geometry is known
   /// this far round it.
-  static constexpr Index kReach = 48;
+  static constexpr Index kReach = 54;
 
   /// The point above a patch at which the flow is matched to the law. It lies between two cells.
   struct Match {

@@ -177,7 +177,7 @@ WallHits::WallHits(const Flow& flow, const Geometry& geometry)
       valid_(grid_.box()) {
   if (flow.nesting) {
     valid_ = overlap(grown(flow.nesting->interior, 1, grid_.dimensions), valid_);
-    holes_ = flow.nesting->holes;
+    for (const Box& hole : flow.nesting->holes) holes_.push_back(grown(hole, 1, grid_.dimensions));
   }
   const unsigned walls = faces_of_kind(flow, kAllFaces, FaceKind::wall);
   const unsigned inlets = faces_of_kind(flow, kAllFaces, FaceKind::velocity);

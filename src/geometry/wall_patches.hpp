@@ -103,6 +103,8 @@ class WallHits {
   Grid grid_;
   unsigned pressure_faces_;
   Box valid_;  ///< All but the outermost ghosts of a finer level.
+  /// With the layer round them, which a finer level fills after every step. What its cells seem to exchange
+  /// with a wall never reaches the flow, and the rest of their windows must not make up for it.
   std::vector<Box> holes_;
   std::vector<Cell> cells_;
   std::unordered_map<Index, std::size_t> entries_;

@@ -245,6 +245,26 @@ TEST_P(Interfaces, AParabolicProfileCrossesThemUnchanged) {
   for (const CellFlow& cell : run.cells()) ASSERT_LT(std::abs(cell.velocity[1]), 0.003 * kPeak);
 }
 
+/// The cells that a finer level fills must stay out of the wall model's balance, or their windows would make
+/// up for a stress that the flow never feels.
+TEST_P(Interfaces, AModelledFloorHasNoMoreFrictionWhereItCrossesThem) {
+  constexpr double kSpeed = 0.07;
+  const auto speed_on_floor = [&](const std::vector<Refinement>& refinements) {
+    RefinedProblem problem{{2, {64, 12, 1}}, refinements};
+    Problem& coarsest = problem.coarsest;
+    coarsest.flow.wall_model = true;
+    coarsest.flow.viscosity = 1e-6;
+    coarsest.set_faces(0, FaceKind::velocity, FaceKind::outflow);
+    coarsest.set_faces(1, FaceKind::wall, FaceKind::slip);
+    coarsest.face(0, false).velocity[0] = kSpeed;
+    RefinedRun run(GetParam(), problem);
+    run.start([&](const Vec3&) { return CellState{{0, {kSpeed, 0, 0}}}; });
+    run->advance(1400);
+    return read(run->grid(0), {{48, 0, 0}, {49, 1, 1}})[0].velocity[0] / kSpeed;
+  };
+  EXPECT_NEAR(speed_on_floor({{{{16, 0, 0}, {40, 6, 1}}, 1}}), speed_on_floor({}), 0.02);
+}
+
 bool is_plain_2d(const Target& target) {
   return runs_levels(target) && target.dimensions() == 2 && target.precision == Precision::fp32 &&
          target.backend->name() != "opencl";

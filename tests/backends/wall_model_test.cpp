@@ -4,7 +4,10 @@
 #include <numbers>
 
 #include "backends/target.hpp"
+#include "geometry/knife_edges.hpp"
+#include "geometry/primitives.hpp"
 #include "geometry/wall_layer.hpp"
+#include "grid/boxes.hpp"
 #include "physics/wall_balance.hpp"
 
 namespace eddyline::test {
@@ -203,6 +206,19 @@ TEST(WallLayerTest, SlidesAlongTheEdgesOfADuctAndMatchesHalfWayAcrossAGap) {
   }
 }
 
+/// The small parts of a car show such points, and each would take the slip from a disc 24 cells wide.
+TEST(WallLayerTest, ALonePointIsNoKnifeEdge) {
+  Problem problem = modelled(3, {24, 16, 16});
+  problem.place({Cuboid{{-9, -9, 7.8}, {12.2, 25, 8.2}}});
+  const WallHits hits(problem.flow, problem.geometry);
+  std::vector<WallPatch> patches = find_wall_patches(hits);
+  EXPECT_EQ(std::ranges::min(distances_to_knife_edges(hits, patches, 12)), 0);
+  std::erase_if(patches, [&](const WallPatch& patch) { return problem.grid().cell(patch.cell)[1] != 8; });
+  const double nearest = std::ranges::min(distances_to_knife_edges(hits, patches, 12));
+  EXPECT_GT(nearest, 8);
+  EXPECT_LT(nearest, 12);
+}
+
 using WallModel = TargetTest;
 
 /// The stream and the walls may move together: only the difference counts.
@@ -382,6 +398,32 @@ TEST_P(TurbulentWall, LetsTheStreamLeaveASharpEdgeStraightOnWhereverThatLies) {
       for (const CellFlow& cell : read(*solver, {{72, 44, 0}, {78, 47, 1}})) stream += cell.velocity;
     }
     EXPECT_NEAR(180 / pi * stream[1] / stream[0], 0, 2) << edge[0] << " " << edge[1];
+  }
+}
+
+/// A quarter of the Ahmed body's nose, whose round sides meet in an edge that runs with the stream. Mass that
+/// passed from one wall to the other there would slow the first cells of one, and speed up the other's.
+TEST_P(TurbulentWall, DrivesNoJetBesideAnEdgeThatRunsWithTheStream) {
+  if (dimensions() == 2) GTEST_SKIP() << "such an edge needs three dimensions";
+  for (const double cells_a_metre : {77.8, 80.9}) {
+    Problem problem = modelled(3, {48, 28, 24});
+    problem.flow.ramp_steps = 500;
+    problem.set_faces(0, FaceKind::velocity, FaceKind::outflow);
+    for (const int axis : {1, 2}) problem.set_faces(axis, FaceKind::slip);
+    problem.face(0, false).velocity[0] = kSpeed / 2;
+    Mesh body = ahmed_body_mesh(0);
+    for (Vec3& vertex : body.vertices)
+      vertex = cells_a_metre * (vertex - Vec3(0, 0, 0.194)) + Vec3(12.4, 0, 0);
+    problem.place({std::make_shared<const Mesh>(std::move(body))});
+    const auto solver = make_solver(problem);
+    solver->advance(1000);
+    const auto speed = [&](const Index3& cell) {
+      return read(*solver, {cell, shifted(cell, {1, 1, 1})})[0].velocity[0];
+    };
+    const Index side = std::lround(0.1945 * cells_a_metre);
+    const Index roof = std::lround(0.144 * cells_a_metre);
+    EXPECT_NEAR(speed({32, side, 6}) / speed({32, side + 3, 6}), 1, 0.1) << cells_a_metre;
+    EXPECT_NEAR(speed({32, 9, roof}) / speed({32, 9, roof + 3}), 1, 0.1) << cells_a_metre;
   }
 }
 
