@@ -35,9 +35,9 @@ struct SlipArrays {
   /// Stores all that follows the plane.
   template <class Real>
   EDDYLINE_INLINE void hold(Index entry, const physics::Slip<Real>& slip) const {
-    const Real held[] = {slip.share,       slip.mass,        slip.momentum[0],
-                         slip.momentum[1], slip.momentum[2], slip.blowing};
-    for (int k = 0; k < 6; ++k) number<Real>(entry, physics::Slip<Real>::kShare + k) = held[k];
+    const Real held[] = {slip.share,       slip.mass,    slip.momentum[0], slip.momentum[1],
+                         slip.momentum[2], slip.blowing, slip.spill_depth};
+    for (int k = 0; k < 7; ++k) number<Real>(entry, physics::Slip<Real>::kShare + k) = held[k];
   }
 };
 

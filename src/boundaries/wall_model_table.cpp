@@ -192,13 +192,13 @@ class WallTableBuilder {
     std::vector<std::vector<PatchWeight<Real>>> lists(roster_.nodes);
     table_.nodes.resize(roster_.nodes);
     for (std::size_t patch = 0; patch < layer_.patches.size(); ++patch) {
-      for (const auto& [node, weight, gradient, slope, spill] : layer_.weights_of(patch)) {
+      for (const auto& [node, weight, gradient, slope, spill, lee_weight] : layer_.weights_of(patch)) {
         const std::uint32_t number = roster_.node_numbers[node];
         if (number == WallRoster::kAbsent) continue;
         lists[number].push_back(
             {roster_.patch_numbers[patch], static_cast<Real>(weight), rounded<Real>(slope),
              rounded<Real>(layer_.nodes[node].inert_depth * layer_.patches[patch].area * gradient),
-             rounded<Real>(spill)});
+             rounded<Real>(spill), static_cast<Real>(lee_weight)});
         const auto& [area, normal, top, roughness, inert_depth] = layer_.nodes[node];
         table_.nodes[number].window = {rounded<Real>(normal), static_cast<Real>(1 / area),
                                        static_cast<Real>(top), static_cast<Real>(roughness)};

@@ -57,6 +57,7 @@ struct PatchWeight {
   physics::Vector<Real> slope;
   physics::Vector<Real> inert;
   physics::Vector<Real> spill;
+  Real lee_weight;
 };
 
 /// A range of some list.
@@ -184,7 +185,8 @@ struct WallModelView {
     physics::WallBudget<Real> budget{};
     for (auto k = node.weights.first; k < node.weights.end; ++k) {
       const PatchWeight<Real>& own = patch_weights[k];
-      budget.add(samples[own.patch], own.weight, own.slope, own.inert, own.spill, node.window);
+      budget.add(samples[own.patch], own.weight, own.slope, own.inert, own.spill, own.lee_weight,
+                 node.window);
     }
     demands[i] = budget.demand(node.window, viscosity);
   }

@@ -30,8 +30,10 @@ struct WallLayer {
     double weight = 0;
     Vec3 gradient;  ///< Along the wall.
     Vec3 slope{};   ///< That times the volume whose flux no link carries.
-    /// Like a slope, but of mass alone, which it takes across an edge. In the node there, the weight is 0.
+    /// Like a slope of a sliver one cell deep, but of mass alone, which it takes across an edge.
     Vec3 spill{};
+    double lee_weight =
+        0;  ///< In a node across that edge, where its weight is 0. Those of one node sum to 1.
   };
 
   /// The sum of its patches' weights times their areas, and means with those.

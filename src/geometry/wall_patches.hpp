@@ -35,8 +35,10 @@ struct WallPatch {
   [[nodiscard]] double unlinked_volume() const { return sliver + bypass; }
 };
 
-/// Walls whose normals have a cosine above this count as one, and share their windows.
-inline constexpr double kLeastAlignment = 0.5;
+/// Walls whose normals have a cosine above this count as one, and share their windows. It is that of 50
+/// degrees, as 45 and 60 are common in drawings and would fall to either side by round-off. Less would cut up
+/// the windows of a round nose.
+inline constexpr double kLeastAlignment = 0.643;
 
 /// The cosine between the normals of a wedge of 45 degrees. A thinner one is a knife edge.
 inline constexpr double kBluntestWedge = -0.7;

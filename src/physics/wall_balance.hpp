@@ -24,6 +24,17 @@ inline constexpr int kBalancePeriod = 15;
 /// bring to single samples. The mass has none.
 inline constexpr double kBalanceGain = 0.4;
 
+/// A stream leaves a sharp edge at the pressure of the fluid behind it. On the lattice it would cling to
+/// the edge with a suction that depends on where that lies among the cells, so the wall before the edge blows
+/// until the suction is gone (method.md, "Edges"). This is the depth of that spill, in cells, for a suction
+/// of the whole dynamic pressure,
+inline constexpr double kSpillGain = 16;
+/// and the most that it can be.
+inline constexpr double kDeepestSpill = 1.5;
+/// How fast the depth follows the suction. It takes as long as the stream needs for some tens of cells, which
+/// is far slower than sound crosses a window.
+inline constexpr double kSpillRate = 0.075;
+
 /// How much of the model applies, given the speed at the matching height (equation 35): none up to a cell
 /// Reynolds number of 50, where the grid resolves the viscous sublayer, and all from 150.
 template <class T>
@@ -45,6 +56,7 @@ struct WallSample {
   Vector<T> normal;
   T area;
   T share;
+  T spill_depth;
   T pressure;
   Vector<T> velocity;
   Vector<T> outer;  ///< The velocity at the matching point, less the wall's own.
@@ -69,6 +81,7 @@ struct WallSample {
     normal = slip.plane.normal;
     area = its_area;
     share = slip.share;
+    spill_depth = slip.spill_depth;
     pressure = T(1.0 / 3) * cell.excess_density;
     velocity = slip.plane.along(cell.velocity);
     outer = slip.plane.along(outer);
@@ -99,6 +112,8 @@ struct WallDemand {
   Vector<T> stress;     ///< Of the law.
   T share;              ///< The modelled_share().
   T friction_velocity;  ///< Times that share.
+  T spill_rise;         ///< What a spill's depth gains,
+  T spill_fade;         ///< and the share of it that is lost.
 
   EDDYLINE_INLINE void add(T weight, const WallDemand& node, const WallWindow<T>& window,
                            const Slip<T>& slip) {
@@ -108,6 +123,8 @@ struct WallDemand {
     stress = plus_scaled(stress, weight, turned(node.stress));
     share = mul_add(weight, node.share, share);
     friction_velocity = mul_add(weight, node.friction_velocity, friction_velocity);
+    spill_rise = mul_add(weight, node.spill_rise, spill_rise);
+    spill_fade = mul_add(weight, node.spill_fade, spill_fade);
   }
 
   /// Equation 37. `own_mass` is that of the patch's sample. The source holds it too, so that all the sources
@@ -117,6 +134,8 @@ struct WallDemand {
     slip.share = most_share * share;
     slip.mass = mul_add(area, mass, own_mass);
     slip.blowing = mass;
+    slip.spill_depth =
+        smaller(larger(mul_add(T(1) - spill_fade, slip.spill_depth, spill_rise), T(0)), T(kDeepestSpill));
     slip.momentum = plus_scaled(plus_scaled(Vector<T>{}, T(1) - gain, slip.momentum), gain * area,
                                 slip.plane.along(plus_scaled(momentum, -slip.share, stress)));
     return slip;
@@ -132,20 +151,26 @@ struct WallBudget {
   Vector<T> momentum;
   Vector<T> riser;
   Vector<T> velocity;
-  T inertia;  ///< The mass flux in the terms of `inert`.
+  T inertia;   ///< The mass flux in the terms of `inert`.
+  T approach;  ///< The flux towards an edge along this wall less that along the other, in a layer one cell
+               ///< deep.
+  T lee_pressure;  ///< On that other wall.
 
   /// `slope` is the gradient of the patch's weight along the wall, times its sliver. The fluid in the slivers
   /// carries mass and momentum from one window to the next; over all windows those terms cancel.
   /// `inert` is that gradient times a volume whose net force only accelerates it, and is not passed on.
-  /// `spill` carries mass alone, across a sharp edge.
+  /// `spill` carries mass alone, across a sharp edge, beyond which a patch has a `lee_weight`.
   EDDYLINE_INLINE void add(const WallSample<T>& patch, T weight, const Vector<T>& slope,
-                           const Vector<T>& inert, const Vector<T>& spill, const WallWindow<T>& window) {
+                           const Vector<T>& inert, const Vector<T>& spill, T lee_weight,
+                           const WallWindow<T>& window) {
     const auto turned = [&](const Vector<T>& v) { return transported(v, patch.normal, window.normal); };
     const T density = mul_add(T(3), patch.pressure, T(1));
     const T carried = density * inner_product(slope, patch.velocity);
     const T carried_inert = density * inner_product(inert, patch.velocity);
-    const T passed = density * inner_product(plus_scaled(slope, T(1), spill),
-                                             plus_scaled(patch.velocity, T(-1), patch.belt));
+    const Vector<T> past_belt = plus_scaled(patch.velocity, T(-1), patch.belt);
+    const T passed = density * inner_product(plus_scaled(slope, patch.spill_depth, spill), past_belt);
+    approach = mul_add(patch.share, inner_product(spill, past_belt), approach);
+    lee_pressure = mul_add(lee_weight, patch.pressure, lee_pressure);
     const Vector<T> pushed = plus_scaled(slope, T(-1), inert);
     const Vector<T> belt_flux =
         plus_scaled(Vector<T>{}, -density * inner_product(slope, patch.belt), patch.belt);
@@ -169,9 +194,17 @@ struct WallBudget {
     const T speed = square_root(inner_product(matched, matched));
     const T friction = wall_friction(speed, window.top, viscosity, window.roughness);
     const T share = modelled_share(speed, viscosity);
-    return {-mass * window.over_area, plus_scaled(Vector<T>{}, -window.over_area, excess),
-            plus_scaled(Vector<T>{}, mul_add(T(3), mean_pressure, T(1)) * friction, matched), share,
-            share * square_root(friction * speed)};
+    const T dynamic_pressure = larger(T(0.5) * speed * speed, T(1e-12));
+    const T suction =
+        smaller(larger((lee_pressure - mean_pressure) * reciprocal(dynamic_pressure), T(-1)), T(1));
+    const T pace = T(kBalancePeriod * kSpillRate) * approach * window.over_area;
+    return {-mass * window.over_area,
+            plus_scaled(Vector<T>{}, -window.over_area, excess),
+            plus_scaled(Vector<T>{}, mul_add(T(3), mean_pressure, T(1)) * friction, matched),
+            share,
+            share * square_root(friction * speed),
+            larger(pace, T(0)) * suction,
+            T(1 / kSpillGain) * larger(pace, -pace)};
   }
 };
 

@@ -23,7 +23,7 @@ struct WallPlane {
 /// What a cell at a wall holds from one balance to the next. All zeros leave it a wall that does not slip.
 template <class T>
 struct Slip {
-  static constexpr int kNumbers = 12;
+  static constexpr int kNumbers = 13;
   static constexpr int kShare = 6;  ///< Where that is among them.
 
   WallPlane<T> plane;
@@ -33,6 +33,7 @@ struct Slip {
   /// The wall's speed along its normal. Through that comes the mass which a whole window gains: from the
   /// source alone it would raise the cell's pressure.
   T blowing;
+  T spill_depth;  ///< Of the layer whose flux it takes across a sharp edge. Only the balance reads it.
 
   /// `number(k)` gives each of its numbers.
   template <class Number>
@@ -41,7 +42,8 @@ struct Slip {
             number(kShare),
             number(7),
             {number(8), number(9), number(10)},
-            number(11)};
+            number(11),
+            number(12)};
   }
 
   /// The source's part of one population.

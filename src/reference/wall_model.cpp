@@ -10,6 +10,7 @@ constexpr double kKappa = 0.41;
 constexpr double kIntercept = 5.2;
 constexpr Index kBalanceEvery = 15;
 constexpr double kGain = 0.4;
+constexpr std::size_t kRemembered = 9;  ///< Numbers a patch.
 
 /// Solves the law of the wall (equations 28 and 29) by bisection, for the u+ of a smooth wall.
 double friction_velocity(double speed, double height, double viscosity, double roughness) {
@@ -81,10 +82,12 @@ Vec3 belt_velocity(std::span<const WallLink> links, Lattice lattice) {
 }  // namespace
 
 struct WallModel::Node {
-  double pressure = 0;  ///< These three are means.
+  double pressure = 0;  ///< These four are means.
+  double lee_pressure = 0;
   Vec3 outer;
   Vec3 slip;
   double inertia = 0;  ///< These are sums.
+  double approach = 0;
   double mass = 0;
   Vec3 momentum;
   Vec3 riser;
@@ -152,6 +155,7 @@ std::vector<WallModel::Node> WallModel::sum_windows(std::span<const Populations>
     const WallPatch& patch = layer_.patches[i];
     const WallLayer::Match& match = layer_.matches[i];
     const double share = held_[i].share;
+    const double depth = held_[i].spill_depth;
     const auto [excess_density, u] = flow_of(f[patch.cell], flow_);
     const Vec3 slip = along(patch, u);
     const Vec3 outer = (1 - match.upper_share) * flow_of(f[match.lower], flow_).velocity +
@@ -167,7 +171,7 @@ std::vector<WallModel::Node> WallModel::sum_windows(std::span<const Populations>
       riser += -6 * w * c;
     }
     const Vec3 belt = along(patch, belt_velocity(change.links, lattice));
-    for (const auto& [number, part, gradient, slope, spill] : layer_.weights_of(i++)) {
+    for (const auto& [number, part, gradient, slope, spill, lee_weight] : layer_.weights_of(i++)) {
       const WallLayer::Node& window = layer_.nodes[number];
       const auto in_window = [&](const Vec3& v) {
         return rotated(along(patch, v), patch.normal, window.normal);
@@ -176,7 +180,10 @@ std::vector<WallModel::Node> WallModel::sum_windows(std::span<const Populations>
       Node& node = nodes[number];
       node.pressure += part * patch.area / window.area * excess_density / 3;
       node.outer += part * patch.area / window.area * in_window(outer);
-      node.mass += part * change.mass - share * (1 + excess_density) * dot(slope + spill, slip - belt);
+      node.mass +=
+          part * change.mass - share * (1 + excess_density) * dot(slope + depth * spill, slip - belt);
+      node.approach += share * dot(spill, slip - belt);
+      node.lee_pressure += lee_weight * excess_density / 3;
       const Vec3 inert = window.inert_depth * patch.area * gradient;
       const double carried_inert = (1 + excess_density) * dot(inert, slip);
       node.slip += part * patch.area / window.area * in_window(slip);
@@ -204,6 +211,7 @@ void WallModel::balance(std::span<const Populations> f, const LinksOf& links_of)
     const WallPatch& patch = layer_.patches[i];
     Held wanted;
     Vec3 stress;
+    double depth = held_[i].spill_depth;
     for (const WallLayer::WindowWeight& own : layer_.weights_of(i)) {
       const Node& node = nodes[own.node];
       const WallLayer::Node& window = layer_.nodes[own.node];
@@ -218,11 +226,18 @@ void WallModel::balance(std::span<const Populations> f, const LinksOf& links_of)
       wanted.blowing -= own.weight * node.mass / window.area;
       wanted.momentum +=
           on_patch((node.pressure * node.riser + node.inertia * node.slip - node.momentum) / window.area);
+      const double pace = own.weight * 0.075 * kBalanceEvery * node.approach / window.area;
+      const double suction = (node.lee_pressure - node.pressure) / std::max(speed * speed / 2, 1e-12);
+      depth +=
+          std::max(pace, 0.0) * std::clamp(suction, -1.0, 1.0) - std::abs(pace) * held_[i].spill_depth / 16;
       if (speed > 0) stress += on_patch((1 + 3 * node.pressure) * friction * friction / speed * node.outer);
     }
-    held_[i] = {wanted.friction_velocity, wanted.share, slips[i].mass + patch.area * wanted.blowing,
+    held_[i] = {wanted.friction_velocity,
+                wanted.share,
+                slips[i].mass + patch.area * wanted.blowing,
                 (1 - kGain) * held_[i].momentum + kGain * (wanted.momentum - wanted.share * stress),
-                wanted.blowing};
+                wanted.blowing,
+                std::clamp(depth, 0.0, 1.5)};
   }
 }
 
@@ -271,18 +286,18 @@ void WallModel::add_viscosity(Populations& f, double height, std::size_t patch) 
 std::vector<double> WallModel::memory(Index time) const {
   std::vector<double> numbers;
   for (std::size_t i = 0; time != start_ && i < held_.size(); ++i) {
-    const auto& [friction, share, mass, momentum, blowing] = held_[i];
+    const auto& [friction, share, mass, momentum, blowing, spill_depth] = held_[i];
     numbers.insert(numbers.end(), {static_cast<double>(layer_.patches[i].cell), friction, share, mass,
-                                   momentum[0], momentum[1], momentum[2], blowing});
+                                   momentum[0], momentum[1], momentum[2], blowing, spill_depth});
   }
   return numbers;
 }
 
 void WallModel::restore(Index time, std::span<const double> memory) {
-  start_ = memory.size() == 8 * held_.size() ? -1 : time;
+  start_ = memory.size() == kRemembered * held_.size() ? -1 : time;
   for (std::size_t i = 0; start_ < 0 && i < held_.size(); ++i) {
-    const auto n = memory.subspan(8 * i, 8);
-    held_[i] = {n[1], n[2], n[3], {n[4], n[5], n[6]}, n[7]};
+    const auto n = memory.subspan(kRemembered * i, kRemembered);
+    held_[i] = {n[1], n[2], n[3], {n[4], n[5], n[6]}, n[7], n[8]};
   }
 }
 

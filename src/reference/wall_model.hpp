@@ -61,6 +61,7 @@ class WallModel {
     double mass = 0;
     Vec3 momentum;
     double blowing = 0;
+    double spill_depth = 0;
   };
   struct Node;
 

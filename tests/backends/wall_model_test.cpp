@@ -9,6 +9,7 @@
 #include "geometry/wall_layer.hpp"
 #include "grid/boxes.hpp"
 #include "physics/wall_balance.hpp"
+#include "sampling/cells.hpp"
 
 namespace eddyline::test {
 namespace {
@@ -391,7 +392,7 @@ TEST_P(TurbulentWall, LetsTheStreamLeaveASharpEdgeStraightOnWhereverThatLies) {
     solver->write(problem.grid().box(), sample(problem.grid().box(), [](const Vec3& position) {
                     return CellState{{0, {position[1] > 40 ? kSpeed : 0, 0, 0}}};
                   }));
-    solver->advance(500);
+    solver->advance(1200);  // The spill settles.
     Vec3 stream;
     for (int stride = 0; stride < 40; ++stride) {
       solver->advance(13);
@@ -399,6 +400,44 @@ TEST_P(TurbulentWall, LetsTheStreamLeaveASharpEdgeStraightOnWhereverThatLies) {
     }
     EXPECT_NEAR(180 / pi * stream[1] / stream[0], 0, 2) << edge[0] << " " << edge[1];
   }
+}
+
+/// The same with a slant, whose last step may lie anywhere before the edge.
+TEST_P(TurbulentWall, LetsTheStreamLeaveTheEndOfASlantStraightOn) {
+  Random random(3);
+  const int trials = dimensions() == 2 ? 12 : 3;
+  double squares = 0;
+  for (int trial = 0; trial < trials; ++trial) {
+    const double slope = std::array{25, 35, 10}[trial % 3] * pi / 180;
+    const Vec3 along(std::cos(slope), -std::sin(slope), 0);
+    const Vec3 up(-along[1], along[0], 0);
+    const Vec3 edge = Vec3(50, 56, 0) + random.vector(3, 2);
+    Problem problem = modelled(dimensions(), {120, 120, 1});
+    problem.set_faces(0, FaceKind::velocity, FaceKind::outflow);
+    problem.set_faces(1, FaceKind::slip, FaceKind::velocity);
+    for (const int axis : {0, 1})
+      problem.face(0, false).velocity[axis] = problem.face(1, true).velocity[axis] = kSpeed * along[axis];
+    Mesh body = box_mesh({-70, -200, -9}, {0, 0, 9});
+    for (Vec3& v : body.vertices) v = edge + v[0] / along[0] * along + Vec3(0, v[1], v[2]);
+    problem.place({std::make_shared<const Mesh>(std::move(body))});
+    const auto solver = make_solver(problem);
+    solver->write(
+        problem.grid().box(), sample(problem.grid().box(), [&](const Vec3& position) {
+          return CellState{{0, kSpeed * std::clamp(dot(position - edge, up) + 1, 0.0, 1.0) * along}};
+        }));
+    solver->advance(1500);
+    const Index3 probe = cell_nearest(problem.grid(), edge + 5 * along + 5 * up);
+    Vec3 stream;
+    for (int stride = 0; stride < 40; ++stride) {
+      solver->advance(13);
+      for (const CellFlow& cell : read(*solver, grown({probe, shifted(probe, {1, 1, 1})}, 1, 2)))
+        stream += cell.velocity;
+    }
+    const double angle = 180 / pi * dot(stream, up) / dot(stream, along);
+    EXPECT_NEAR(angle, 0, 4) << edge[0] << " " << edge[1];
+    squares += angle * angle;
+  }
+  EXPECT_LT(std::sqrt(squares / trials), 2);
 }
 
 /// A quarter of the Ahmed body's nose, whose round sides meet in an edge that runs with the stream. Mass that

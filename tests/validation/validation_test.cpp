@@ -190,5 +190,22 @@ TEST_F(Running, AChannelsFrictionIsThatOfItsWalls) {
   EXPECT_NEAR(result.findings[0].measured, bulk / std::sqrt(stress), 2e-3);
 }
 
+TEST_F(Running, AWakesStrouhalNumberIsThatAtWhichItsProbesSway) {
+  const Benchmark benchmark = benchmark_with("measure = 'wake_strouhal'\nreference = 1\nwithin = 1", R"case(
+      fluid = { viscosity = 0.5 }
+      domain = { size = [8, 2, 2], cell_size = 0.5 }
+      probe = [{ position = [2, 1, 1] }, { position = [3, 1, 1] }]
+      reference = { velocity = 2, length = 3 }
+      run = { time = 60, average_from = 10, grid_error = false }
+      output = { images = false }
+      [boundary]
+      x_min = { type = "velocity", velocity = [2, 0, "0.2*sin(2*pi*0.2*t)"] }
+      x_max = "outflow"
+      y = "periodic"
+      z = "periodic")case");
+  const Result result = run_job({&benchmark, benchmark.runs.data()}, {"cpu", folder});
+  EXPECT_NEAR(result.findings[0].measured, 0.2 * 3 / 2, 0.003);
+}
+
 }  // namespace
 }  // namespace eddyline::validation

@@ -6,6 +6,7 @@
 
 #include "boundaries/moment_links.hpp"
 #include "boundaries/transfer_view.hpp"
+#include "boundaries/wall_model_view.hpp"
 #include "physics/fixed_point.hpp"
 #include "physics/open_boundaries.hpp"
 #include "physics/wall_balance.hpp"
@@ -94,6 +95,7 @@ void print_wall_model(Printer& out) {
   using Sliding = SlidingCell<T>;
   using Window = WallWindow<T>;
   using Demand = WallDemand<T>;
+  out.define("SLIP_LINK_FACE", SlipLink<double>::kFace);
   out.define("SAMPLE_BELT", slot_of(offsetof(Sample, belt)));
   out.define("SAMPLE_OUTER", slot_of(offsetof(Sample, outer)));
   out.define("SAMPLE_MOMENTUM", slot_of(offsetof(Sample, momentum)));
@@ -118,10 +120,11 @@ void print_wall_model(Printer& out) {
   out.function("close_sample",
                [](Sample& sample, const Slip<T>& slip, const Motion<T>& cell, T area, T sliver,
                   const Given& fluid) { sample.close(slip, cell, area, sliver, fluid.g); });
-  out.function("add_patch", [](WallBudget<T>& budget, const Sample& patch, T weight, const Vector<T>& slope,
-                               const Vector<T>& inert, const Vector<T>& spill, const Window& window) {
-    budget.add(patch, weight, slope, inert, spill, window);
-  });
+  out.function("add_patch",
+               [](WallBudget<T>& budget, const Sample& patch, T weight, const Vector<T>& slope,
+                  const Vector<T>& inert, const Vector<T>& spill, T lee_weight, const Window& window) {
+                 budget.add(patch, weight, slope, inert, spill, lee_weight, window);
+               });
   out.function("demand_of", [](const WallBudget<T>& budget, const Window& window, T viscosity) {
     return budget.demand(window, viscosity);
   });

@@ -34,6 +34,7 @@ typedef struct {
   uint patch;
   real weight;
   Vector slope, inert, spill;
+  real lee_weight;
 } PatchWeight;
 AS_ON_HOST(PatchWeight);
 
@@ -59,7 +60,6 @@ typedef struct {
 } LayerCell;
 AS_ON_HOST(LayerCell);
 
-#define FACE 0xFFFF  // As a link's body.
 #define PATCH_PARAMETERS global const SlipPatch *patches, global const SlipLink *links, SLIP_PARAMETERS
 #define SLIDE_PARAMETERS global const SlideTerm *slides, global const real *time_coefficients, long first_coefficient
 #define FOR_EACH_IN(k, run) for (uint k = (run).first; k < (run).end; ++k)
@@ -111,7 +111,7 @@ kernel void sample_patches(GRID_PARAMETERS, long count, PATCH_PARAMETERS, SLIDE_
     const real value = time_coefficients[first_coefficient + slide.time_coefficient];
     UNROLL for (int a = 0; a < 3; ++a) {
       own.v[SAMPLE_OUTER + a] -= value * slide.velocity.v[a];
-      if (links[slide.link].body == FACE) own.v[SAMPLE_BELT + a] += value * slide.velocity.v[a];
+      if (links[slide.link].body == SLIP_LINK_FACE) own.v[SAMPLE_BELT + a] += value * slide.velocity.v[a];
       own.v[SAMPLE_MOMENTUM + a] += (slip.v[SLIP_SHARE] - 1) * value * slide.coefficient * links[slide.link].c[a];
     }
   }
@@ -125,7 +125,10 @@ kernel void match_nodes(long count, global const WallNode* nodes, global const P
   if (i >= count) return;
   const WallNode node = nodes[i];
   WallBudget budget = {{0}};
-  FOR_EACH_IN(k, node.weights) add_patch(&budget, samples[weights[k].patch], weights[k].weight, weights[k].slope, weights[k].inert, weights[k].spill, node.window);
+  FOR_EACH_IN(k, node.weights) {
+    const PatchWeight own = weights[k];
+    add_patch(&budget, samples[own.patch], own.weight, own.slope, own.inert, own.spill, own.lee_weight, node.window);
+  }
   demands[i] = demand_of(budget, node.window, viscosity);
 }
 
