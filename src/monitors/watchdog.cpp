@@ -83,8 +83,11 @@ void Watchdog::inspect(Index step, const Totals& totals) {
   auto wrong = symptom(totals);
   if (!wrong) wrong = broken_balance(step, totals);
   if (!wrong) {
-    memory_ = {step, totals.max_speed, totals.fastest_cell,
-               std::max(memory_.density_variation, totals.max_excess_density - totals.min_excess_density)};
+    // A twin's flow does not fit the finer gaps, and the pulse that this makes is no part of the answer.
+    const bool counts = !plan_.starts_from_twin ||
+                        step >= std::min(plan_.schedule.convective_steps, plan_.schedule.steps / 2);
+    const double variation = counts ? totals.max_excess_density - totals.min_excess_density : 0;
+    memory_ = {step, totals.max_speed, totals.fastest_cell, std::max(memory_.density_variation, variation)};
   } else if (step == 0) {
     throw InputError(fmt::format(
         "{}[initial] is out of range: {}. Set reference.velocity near the flow's highest speed, and "

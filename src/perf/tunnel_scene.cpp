@@ -9,6 +9,7 @@
 #include "eddyline/simulation.hpp"
 #include "geometry/primitives.hpp"
 #include "perf/scenes.hpp"
+#include "results/figures.hpp"
 
 namespace eddyline::perf {
 namespace {
@@ -93,7 +94,7 @@ class TunnelScene final : public Workload {
     const Index solid = std::llround(summary.bodies.front().volume / std::pow(finest, 4));
     return {.cells = updates,
             .fluid_cells = updates - solid,
-            .memory_bytes = std::llround(summary.bytes_per_cell * case_.plan().flow.grid.volume()),
+            .memory_bytes = std::llround(summary.bytes_per_cell * cells_of_all_levels(summary)),
             .least_steps = period(),
             .held_cells = cells};
   }

@@ -6,6 +6,7 @@
 #include "io/separators.hpp"
 #include "perf/roofline/local.hpp"
 #include "report/sections.hpp"
+#include "results/figures.hpp"
 #include "setup/boundary_notes.hpp"
 #include "setup/wording.hpp"
 
@@ -147,18 +148,15 @@ Html speed(const Plan& plan, const Summary& summary) {
   } catch (const Error& error) {  // A damaged machine file must not cost the report.
     roof = remark(fmt::format("The roof is not known: {}", error.what()));
   }
-  const double cells = static_cast<double>(plan.flow.grid.size());
-  double of_all_levels = 0;
-  for (const LevelSize& level : summary.levels) of_all_levels += static_cast<double>(level.cells);
   return roof +
          table({{"Device", fmt::format("{} ({}{})", summary.device, summary.backend,
                                        summary.ranks > 1 ? fmt::format(", {} ranks", summary.ranks) : "")},
                 {"Wall time",
                  describe_duration(summary.wall_seconds) + ", since the run was started or last resumed"},
                 {"Memory",
-                 fmt::format("{}, or {} bytes a cell{}", describe_bytes(summary.bytes_per_cell * cells),
-                             number(summary.bytes_per_cell * cells / of_all_levels, 3),
-                             summary.compact_memory ? ", compact" : "")}});
+                 fmt::format("{}, or {} bytes a cell{}",
+                             describe_bytes(summary.bytes_per_cell * cells_of_all_levels(summary)),
+                             number(summary.bytes_per_cell, 3), summary.compact_memory ? ", compact" : "")}});
 }
 
 }  // namespace eddyline::report

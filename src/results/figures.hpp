@@ -11,6 +11,12 @@
 
 namespace eddyline {
 
+inline double cells_of_all_levels(const Summary& summary) {
+  double cells = 0;
+  for (const LevelSize& level : summary.levels) cells += static_cast<double>(level.cells);
+  return cells;
+}
+
 struct Figure {
   double value = 0;
   std::optional<double> mean_error{};

@@ -9,6 +9,7 @@
 #include "io/scratch_folder.hpp"
 #include "monitors/readings.hpp"
 #include "parallel/threads.hpp"
+#include "results/figures.hpp"
 #include "results/flow_summary.hpp"
 #include "run/events.hpp"
 #include "run/grid_error.hpp"
@@ -442,7 +443,7 @@ class Simulation::State {
       summary.choices.push_back({choice.key, choice.value, choice.reason});
     if (const double error = memory_.settling.remaining_error(plan_); std::isfinite(error))
       summary.steady_error = error;
-    summary.bytes_per_cell = static_cast<double>(solver().memory_bytes()) / cells_;
+    summary.bytes_per_cell = static_cast<double>(solver().memory_bytes()) / cells_of_all_levels(summary);
     summary.compact_memory = setup_.compact_memory;
     summary.state_hash = solver_->state_hash();
     solver_->add_to(summary);

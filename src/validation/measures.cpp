@@ -165,7 +165,7 @@ Comparison compare_wake_strouhal(const Check& check, Sweep sweep) {
       across[i] += std::complex(along_y.values[i], along_z.values[i]);
   }
   Finding finding{.reference = check.reference[0]};
-  if (const auto frequency = dominant_frequency(across, 0)) {
+  if (const auto frequency = strongest_frequency(across)) {
     finding.measured =
         *frequency / (along_y.times[1] - along_y.times[0]) * plan.reference.length / plan.reference.velocity;
   }

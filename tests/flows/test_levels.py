@@ -77,6 +77,7 @@ def test_vtk_reads_the_levels_as_one_data_set_with_no_seam(eddyline, case, tmp_p
     assert path.name in (folder / "fields.pvd").read_text()
     levels = read_levels(path)
     assert [len(level["center"]) for level in levels] == [level["cells"] for level in summary["levels"]]
+    assert 72 < summary["bytes_per_cell"] < 1000
     shown = sum(np.count_nonzero(~level["hidden"]) * (0.125 / 2**i) ** 3 for i, level in enumerate(levels))
     assert shown == pytest.approx(3 * 2 * 1)
     for level in levels + read_levels(folder / "mean_fields.vthb"):
@@ -197,6 +198,8 @@ def test_the_twins_flow_spares_the_start(eddyline, case):
     settled = eddyline.run(case(CYLINDER))["bodies"]["post"]["mean"]["cd"]
     early = eddyline.run("a.toml", "run.start=twin", "run.time=1.5", "run.average_from=0.5")
     assert early["bodies"]["post"]["mean"]["cd"] == pytest.approx(settled, rel=0.02)
+    # The steady pressure spans about 0.14 m^2/s^2. The pulse of the start does not count.
+    assert early["density_variation"] == pytest.approx(3 * 0.14 * (0.05 / 0.2) ** 2, rel=0.05)
 
 
 def test_averaging_stops_once_its_error_is_small(eddyline, case, tmp_path):

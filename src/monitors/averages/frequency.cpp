@@ -233,4 +233,11 @@ std::optional<double> dominant_frequency(std::span<const Complex> signal, double
   return cycles ? std::optional(*cycles / length_of(whole)) : std::nullopt;
 }
 
+std::optional<double> strongest_frequency(std::span<const Complex> signal) {
+  if (signal.size() < kFewestSamples) return std::nullopt;
+  const Signal whole(signal.begin(), signal.end());
+  const double cycles = Spectrum(HarmonicFit(whole, 0, 0, true).rest()).strongest();
+  return cycles >= kFewestCycles ? std::optional(cycles / length_of(whole)) : std::nullopt;
+}
+
 }  // namespace eddyline

@@ -12,4 +12,7 @@ namespace eddyline {
 /// nothing for an oscillation that is dying away or whose root mean square is under `least_size`.
 std::optional<double> dominant_frequency(std::span<const std::complex<double>> signal, double least_size);
 
+/// That of the highest peak of its spectrum, however little it stands out, as is usual for a turbulent wake.
+std::optional<double> strongest_frequency(std::span<const std::complex<double>> signal);
+
 }  // namespace eddyline
