@@ -38,7 +38,6 @@ std::string record_sizes(const Scheme& scheme) {
       {"Sweep", sizeof(SweepStep)},
       {"GroupTile", sizeof(GroupTile)},
       {"RowBuffer", kRowBuffer * sizeof(Real)},
-      {"SideBuffer", kSideBuffer * sizeof(Real)},
       {"Lookups", kMostLookups * sizeof(Lookup)},
       {"LinkBatch", sizeof(LinkBatch)},
       {"Source", with_format(scheme, []<class F, int D>() { return sizeof(Source<Real, D, F::kOrder>); })},

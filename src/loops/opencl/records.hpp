@@ -56,9 +56,7 @@ struct GroupTile {
   int end_plane;
 };
 
-/// The reals of local memory in which an item of the 3D sweep gets its neighbours' moments along y, and along
-/// x.
-inline constexpr int kRowBuffer = 36;
-inline constexpr int kSideBuffer = 20;
+/// The reals of local memory in which a row of a tile of the 3D sweep gets its neighbours' moments.
+inline constexpr int kRowBuffer = 36 * (kChunk / 2 + 2);
 
 }  // namespace eddyline::opencl

@@ -25,20 +25,20 @@ constexpr Index planes_held(Index planes, bool compact) {
 struct SweepGroup {
   Index rows;
 
-  /// With the ring of pairs round the tile. Devices run items in bundles that divide 32, or in two of those.
-  [[nodiscard]] Index items() const { return padded_to((kPairs + 2) * (rows + 2), 32); }
-  [[nodiscard]] Index row_buffer() const { return (kPairs + 2) * rows * kRowBuffer; }
-  [[nodiscard]] Index side_buffer() const { return (kPairs + 2) * rows * kSideBuffer; }
+  /// With the halo's. Devices run items in bundles that divide 32, or in two of those.
+  [[nodiscard]] Index items() const { return padded_to(kPairs * rows, 2 * kPairs) + 2 * kPairs; }
+  [[nodiscard]] Index local_reals() const { return rows * kRowBuffer; }
 };
 
-/// Twelve rows make 256 items in under 48 KB, and keep the items that serve the ring in warps of their own.
+/// The tallest tile that the device has room for. The halo has a side cell for each of 14 rows and two
+/// corners, which makes 256 items.
 SweepGroup choose_group(const Kernel& kernel, const OpenClDevice& device, const Layout& layout,
                         const Tuning& tuning) {
-  constexpr Index kUsualRows = 12;
+  constexpr Index kMostRows = kPairs - 2;
   constexpr Index kSlack = 64;  // A driver may align each array.
-  for (SweepGroup group{std::min(tuning.tile_rows > 0 ? tuning.tile_rows : kUsualRows, layout.rows)};
-       group.rows > 0; --group.rows) {
-    const Index bytes = (group.row_buffer() + group.side_buffer()) * device.widest_real() + kSlack;
+  const Index wanted = tuning.tile_rows > 0 ? tuning.tile_rows : kMostRows;
+  for (SweepGroup group{std::min({wanted, kMostRows, layout.rows})}; group.rows > 0; --group.rows) {
+    const Index bytes = group.local_reals() * device.widest_real() + kSlack;
     if (group.items() <= kernel.most_items() && bytes <= kernel.most_local_bytes()) return group;
   }
   throw MachineError(fmt::format(
@@ -150,12 +150,12 @@ class MomentSweep final : public StepwiseSweep {
   }
 
   /// Deep tiles repay the two planes that they read besides their own. But there must be enough of them to
-  /// fill the device, and neighbours share their rings through the cache only until they drift apart.
+  /// fill the device, and neighbours share their halos through the cache only until they drift apart.
   [[nodiscard]] Index choose_depth(Index groups_a_slab) const {
     const Index wanted = grid_.flow().tuning.tile_planes;
     const Index most = compact_ ? shift_ - 1 : layout_.planes;
     const Index filling = most * groups_a_slab / (Index{8} * grid_.device().hardware().compute_units);
-    const Index depth = std::min(wanted > 0 ? wanted : std::clamp<Index>(filling, 4, 32), most);
+    const Index depth = std::min(wanted > 0 ? wanted : std::clamp<Index>(filling, 4, 64), most);
     return wanted > 0 ? depth : most / divide_up(most, depth);
   }
 
@@ -229,9 +229,7 @@ class MomentSweep final : public StepwiseSweep {
   void launch_tiles(const SweepStep& sweep, const Reals& force_increment, Index first, Index count) {
     OpenClDevice& device = grid_.device();
     device.launch(sweep_, count, group_.items(), grid_, sweep, force_increment, corrections_, tiles_,
-                  static_cast<cl_int>(first), static_cast<cl_int>(group_.rows),
-                  LocalMemory{group_.row_buffer() * device.widest_real()},
-                  LocalMemory{group_.side_buffer() * device.widest_real()});
+                  static_cast<cl_int>(first), LocalMemory{group_.local_reals() * device.widest_real()});
   }
 
   Layout layout_;

@@ -45,11 +45,12 @@ INLINE Layer layer_at(int i, int length, Layer lower, Layer upper) {
   return layer;
 }
 
-INLINE long plane_length(const Grid* g) { return g->shape.rows * g->shape.row_stride; }
+// From the first plane to another. The host has checked that a plane's length fits 32 bits.
+INLINE long plane_offset(const Grid* g, uint plane) { return (ulong)plane * (uint)(g->shape.rows * g->shape.row_stride); }
 
 // Where a plane of the old state begins, or -1 if it is all zeros.
 INLINE long start_of(const Grid* g, const Sweep* sweep, int plane) {
-  return plane < 0 ? sweep->ghost_planes[0] : plane >= g->shape.planes ? sweep->ghost_planes[1] : g->shape.origin + plane * plane_length(g);
+  return plane < 0 ? sweep->ghost_planes[0] : plane >= g->shape.planes ? sweep->ghost_planes[1] : g->shape.origin + plane_offset(g, plane);
 }
 
 INLINE Packet fetch(const Grid* g, long plane_start, Offsets offsets, bool is_there) {
@@ -77,7 +78,7 @@ INLINE void swap_cells(Packet* packet) {
 INLINE Moments collided(const Grid* g, const Packet* packet, int cell) {
   Cell s;
 #if FIXED
-  UNROLL for (int k = 0; k < NUMBERS; ++k) s.v[k] = as_short((ushort)(packet->words[k] >> 16 * cell));
+  UNROLL for (int k = 0; k < NUMBERS; ++k) s.v[k] = cell == 0 ? as_short2(packet->words[k]).x : as_short2(packet->words[k]).y;
   s = from_counts(s, g->format);
 #else
   UNROLL for (int k = 0; k < NUMBERS; ++k) s.v[k] = cell == 0 ? packet->words[k].x : packet->words[k].y;
@@ -117,7 +118,8 @@ INLINE Packet pack(const Grid* g, Cell* s, uint solid, Dither dither, int x, int
     }
   }
   UNROLL for (int k = 0; k < NUMBERS; ++k) {
-    packet.words[k] = ((as_uint(s[0].v[k]) & 0xFFFF) | as_uint(s[1].v[k]) << 16) ^ 0x80008000;
+    // Removes NO_COUNT from both halves.
+    packet.words[k] = as_uint(s[0].v[k]) ^ as_uint(s[1].v[k]) << 16 ^ (NO_COUNT ^ (uint)NO_COUNT << 16);
   }
 #else
   UNROLL for (int k = 0; k < NUMBERS; ++k) {
@@ -129,8 +131,8 @@ INLINE Packet pack(const Grid* g, Cell* s, uint solid, Dither dither, int x, int
 
 // A pair's Segment, as two words.
 INLINE uint2 segment_at(const Grid* g, int x, int row, int plane) {
-  const int segments_a_row = g->shape.pitch / 16;
-  return ((global const uint2*)g->segments)[(long)plane * (g->shape.rows * segments_a_row) + (row * segments_a_row + x / 16)];
+  const uint segments_a_row = g->shape.pitch / 16;
+  return ((global const uint2*)g->segments)[(ulong)(uint)plane * (g->shape.rows * segments_a_row) + (row * segments_a_row + x / 16)];
 }
 
 // Adds the boundary corrections to a pair's streamed moments, and stores its new state.
@@ -145,7 +147,7 @@ INLINE void finish(const Grid* g, const Sweep* sweep, global const Correction* r
   Cell s[2];
   UNROLL for (int cell = 0; cell < 2; ++cell) s[cell] = to_state(m[cell], force_increment);
   const Packet packet = pack(g, s, marks >> 16 & 3, sweep->dither, x, row, plane);
-  global stored* to = at(g, sweep->to + plane * plane_length(g));
+  global stored* to = at(g, sweep->to + plane_offset(g, plane));
   UNROLL for (int i = 0; i < GROUPS; ++i) ((global uint4*)(to + offsets.first))[i * PAIRS] = packet.groups[i];
   UNROLL for (int k = GROUPED; k < NUMBERS; ++k) ((global word*)(to + offsets.last))[(k - GROUPED) * PAIRS] = packet.words[k];
 }
