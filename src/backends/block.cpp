@@ -19,7 +19,7 @@ constexpr int kMostSteps = 8;
 
 bool is_cut(const Flow& flow, const Partition& partition, int axis) {
   const bool wraps = axis < flow.grid.dimensions && flow.grid.wraps(axis);
-  return partition.blocks()[axis] > 1 || (wraps && flow.tuning.cuts_every_axis);
+  return partition.blocks()[axis] > 1 || (wraps && (flow.tuning.cut_axes >> axis & 1U) != 0);
 }
 
 void require_one_backend(const Backend& backend, Communicator& comm) {

@@ -18,6 +18,7 @@ using namespace perf;
 constexpr double kMostSeconds = 3600;
 constexpr int kMostStepsASweep = 16;
 constexpr int kLargestTile = 4096;
+constexpr int kMostSharedKib = 4096;
 
 class BenchCommand : public ParallelCommand {
  public:
@@ -40,7 +41,10 @@ class BenchCommand : public ParallelCommand {
              &steps_a_sweep_},
             {"--tile-rows", "The most rows in a tile of the sweep; 0 leaves it to the back end", &tile_rows_},
             {"--tile-planes", "Likewise for its planes", &tile_planes_},
+            {"--shared-kib", "Holds CUDA's blocks to so many KiB of shared memory, as on a smaller card",
+             &shared_kib_},
             {"--halo", "Sends periodic faces through the ranks' halo exchange: device or host", &halo_},
+            {"--halo-axes", "The axes whose faces --halo sends, such as z; by default xyz", &halo_axes_},
             {"--baseline", "Sets BGK on the GPU beside the published two-grid kernel", &baseline_},
             {"--study", "Measures what each of that kernel's choices is worth", &study_}};
   }
@@ -77,9 +81,9 @@ class BenchCommand : public ParallelCommand {
   }
 
   void refuse_other_choices() const {
-    const std::string others =
-        halo_ + lists_.scenes + lists_.lattices + lists_.collisions + lists_.precisions + lists_.memories;
-    if (others.empty() && steps_a_sweep_ == 0 && tile_rows_ == 0 && tile_planes_ == 0 &&
+    const std::string others = halo_ + halo_axes_ + lists_.scenes + lists_.lattices + lists_.collisions +
+                               lists_.precisions + lists_.memories;
+    if (others.empty() && steps_a_sweep_ == 0 && tile_rows_ == 0 && tile_planes_ == 0 && shared_kib_ == 0 &&
         baseline_ != study_ && !gpus_.is_given() && world().everyone().size() == 1 &&
         (backend_ == "auto" || backend_ == "cuda"))
       return;
@@ -105,15 +109,32 @@ class BenchCommand : public ParallelCommand {
       throw InputError(fmt::format("--halo must be device or host, not \"{}\"", halo_));
     return {checked("--tile-rows", tile_rows_, kLargestTile),
             checked("--tile-planes", tile_planes_, kLargestTile),
-            checked("--steps-a-sweep", steps_a_sweep_, kMostStepsASweep), !halo_.empty(), halo_ == "host"};
+            checked("--steps-a-sweep", steps_a_sweep_, kMostStepsASweep),
+            cut_axes(),
+            halo_ == "host",
+            checked("--shared-kib", shared_kib_, kMostSharedKib)};
+  }
+
+  [[nodiscard]] unsigned cut_axes() const {
+    if (halo_axes_.empty()) return halo_.empty() ? 0 : 0b111;
+    if (halo_.empty()) throw InputError("--halo-axes needs --halo device or --halo host");
+    unsigned axes = 0;
+    for (const char letter : halo_axes_) {
+      if (letter < 'x' || letter > 'z')
+        throw InputError(fmt::format("--halo-axes must be made of x, y and z, not \"{}\"", halo_axes_));
+      axes |= 1U << (letter - 'x');
+    }
+    return axes;
   }
 
   GpuArguments gpus_;
   std::int64_t steps_a_sweep_ = 0;
   std::int64_t tile_rows_ = 0;
   std::int64_t tile_planes_ = 0;
+  std::int64_t shared_kib_ = 0;
   std::string backend_ = "auto";
   std::string halo_;
+  std::string halo_axes_;
   TrialLists lists_;
   std::optional<std::string> seconds_;
   bool baseline_ = false;

@@ -53,8 +53,10 @@ struct Tuning {
   int tile_rows = 0;
   int tile_planes = 0;
   int steps_a_sweep = 0;
-  bool cuts_every_axis = false;  ///< Periodic faces use the halo exchange even where one rank has both.
-  bool stages_halo = false;      ///< A GPU's halo goes through the host even where it need not.
+  /// A bit for each axis, x lowest, whose periodic faces use the halo exchange even where one rank has both.
+  unsigned cut_axes = 0;
+  bool stages_halo = false;  ///< A GPU's halo goes through the host even where it need not.
+  int shared_kib = 0;        ///< Holds the blocks of CUDA's sweeps to less shared memory than the card has.
 };
 
 /// A `cut` is a face between subdomains or between levels. What streams in there invalidates only ghost

@@ -19,6 +19,23 @@ struct ExchangePattern {
     if (messages.empty() || messages.back().rank != rank) messages.push_back({rank, items(messages), 0});
     messages.back().count += count;
   }
+
+  /// The same exchange as `round_count` in a row, so that the copying of one piece can overlap the transit of
+  /// the next. Round i has piece i of each message that has so many. Both ends cut a message alike, into
+  /// pieces of at least `least_items`.
+  [[nodiscard]] std::vector<ExchangePattern> in_rounds(Index round_count, Index least_items) const {
+    std::vector<ExchangePattern> rounds(round_count);
+    for (const auto list : {&ExchangePattern::out, &ExchangePattern::in}) {
+      for (const auto& [rank, first, count] : this->*list) {
+        const Index pieces = std::clamp<Index>(count / least_items, 1, round_count);
+        for (Index i = 0; i < pieces; ++i) {
+          const Index start = count * i / pieces;
+          (rounds[i].*list).push_back({rank, first + start, count * (i + 1) / pieces - start});
+        }
+      }
+    }
+    return rounds;
+  }
 };
 
 /// Host buffers for an ExchangePattern, with items of `width` numbers.

@@ -147,8 +147,7 @@ std::string describe(const Trial& trial) {
   std::string text = fmt::format("{} {} {} {} {}", name_of(trial.scene), size, name_of(lattice),
                                  name_of(collision), name_of(precision));
   if (memory != Memory::automatic) text += fmt::format(" {}", name_of(memory));
-  if (trial.base.tuning.cuts_every_axis)
-    text += trial.base.tuning.stages_halo ? " host halo" : " device halo";
+  if (trial.base.tuning.cut_axes != 0) text += trial.base.tuning.stages_halo ? " host halo" : " device halo";
   return text;
 }
 

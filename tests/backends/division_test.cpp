@@ -35,9 +35,9 @@ class Division : public TargetTest {
     const auto plain = hashes(started, Memory::automatic, {0, 0, 1});
     for (const auto& [memory, used] : divisions) {
       if (hashes(started, memory, used) == plain) continue;
-      return fmt::format("{}; memory {}, tiles of {} rows and {} planes, {} steps a sweep",
+      return fmt::format("{}; memory {}, tiles of {} rows and {} planes, {} steps a sweep, {} KiB",
                          started.trial.name, name_of(memory), used.tile_rows, used.tile_planes,
-                         used.steps_a_sweep);
+                         used.steps_a_sweep, used.shared_kib);
     }
     return std::nullopt;
   }
@@ -65,7 +65,8 @@ TEST_P(Division, TwoStepsASweepChangeNoBitAtAnyFace) {
     // Rows of 62 to 66 or of 122 to 126 cells just fill its tiles, or just do not.
     const int pairs = seed % 4 == 3 ? 31 + 30 * random.below(2) + random.below(3)
                                     : 1 + random.below(seed % 2 == 0 ? 66 : 8);
-    Problem problem(dimensions(), {2 * pairs, 1 + random.below(14), 2 + random.below(9)});
+    Problem problem(dimensions(),
+                    {2 * pairs, 1 + random.below(seed % 8 == 1 ? 50 : 14), 2 + random.below(9)});
     for (int axis = 0; axis < dimensions(); ++axis) {
       const auto kind = [&] { return kKinds[random.below(axis == 0 ? 5 : 3)]; };
       if (random.chance(0.6)) problem.set_faces(axis, kind(), kind());
@@ -81,7 +82,9 @@ TEST_P(Division, TwoStepsASweepChangeNoBitAtAnyFace) {
     const Grid& grid = problem.grid();
     const StartedTrial started{{fmt::format("seed {}", seed), problem, {2, 3, 4}},
                                random_state(grid, grid.box(), seed)};
-    ASSERT_EQ(first_difference(started, {random.below(13), random.below(9), 2}), std::nullopt);
+    Tuning tuning{random.below(15), random.below(9), 2};
+    tuning.shared_kib = std::array{0, 99, 64, 32}[random.below(4)];
+    ASSERT_EQ(first_difference(started, tuning), std::nullopt);
   }
 }
 
@@ -104,14 +107,41 @@ TEST_P(Division, ManyStepsASweepChangeNoBitInATallOrWide2DGrid) {
 
 /// Only a grid that fills a card several times over is cut along z by its walls, and tapered.
 TEST_P(Division, UnequalTilesChangeNoBitInALargeTunnel) {
-  if (GetParam().name() != "cuda_D3Q27_cumulant_fp32") GTEST_SKIP() << "only the GPU's double sweep has them";
+  if (!GetParam().name().starts_with("cuda_D3Q27") || !GetParam().stores_moments())
+    GTEST_SKIP() << "only CUDA's 3D sweeps of moments have them";
   Problem problem(3, {304, 250, 190});
   problem.set_faces(0, FaceKind::velocity, FaceKind::pressure);
   problem.set_faces(2, FaceKind::wall, FaceKind::slip);
   problem.place({Sphere{problem.middle(), 20.3}});
   const StartedTrial started{{"tunnel", problem, {4}}, random_state(problem.grid(), problem.grid().box(), 1)};
-  EXPECT_EQ(hashes(started, Memory::two_grids, {.steps_a_sweep = 2}),
-            hashes(started, Memory::two_grids, {.steps_a_sweep = 1}));
+  const auto plain = hashes(started, Memory::two_grids, {.tile_planes = 16, .steps_a_sweep = 1});
+  EXPECT_EQ(hashes(started, Memory::two_grids, {.steps_a_sweep = 1}), plain);
+  EXPECT_EQ(hashes(started, Memory::two_grids, {.steps_a_sweep = 2}), plain);
+  EXPECT_EQ(hashes(started, Memory::two_grids, {.steps_a_sweep = 2, .shared_kib = 64}), plain);
+}
+
+/// Six cells throw more mass at the one between them than 16 bits hold.
+TEST_P(Division, SaturationBetweenTwoStepsOfASweepIsReported) {
+  if (GetParam().precision != Precision::fixed16 || dimensions() != 3)
+    GTEST_SKIP() << "it is for 16 bits in 3D";
+  constexpr double kRange = kFixedStep * 32767;
+  for (const double speed : {0.1 * kRange, 0.6 * kRange}) {
+    Problem problem(3, {8, 8, 8});
+    const Box all = problem.grid().box();
+    const std::vector<CellState> start = sample(all, [&](const Vec3& at) {
+      const Vec3 inward = Vec3{4.5, 4.5, 4.5} - at;
+      return CellState{{0.5 * kRange, norm(inward) == 1 ? speed * inward : Vec3{}}};
+    });
+    const auto run = [&](int steps_a_sweep) {
+      problem.flow.tuning.steps_a_sweep = steps_a_sweep;
+      const auto solver = make_solver(problem);
+      solver->write(all, start);
+      solver->advance(2);
+      return std::pair(solver->totals().saturated, solver->state_hash());
+    };
+    EXPECT_EQ(run(2), run(1));
+    EXPECT_EQ(run(2).first, speed > 0.5 * kRange);
+  }
 }
 
 /// The collision has no part in how the population engine divides its work.

@@ -87,7 +87,7 @@ class Schedule : public testing::Test {
   }
 
   void cut() {
-    flow.tuning = {.steps_a_sweep = 2, .cuts_every_axis = true};
+    flow.tuning = {.steps_a_sweep = 2, .cut_axes = 0b111};
     flow = block_of(flow, Partition(flow.grid), cpu_backend());
     geometry = block_of(problem.geometry, flow);
   }

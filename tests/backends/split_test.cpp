@@ -111,7 +111,7 @@ TEST_P(Split, AnyBlocksGiveTheSameBits) {
     if (number++ % every != 0) continue;
     const Index3 blocks = random_blocks(started.trial.problem.grid(), random);
     const Tuning tuning{random.below(5), random.below(5), random.below(4),
-                        Box{{}, blocks}.size() == 1 || random.chance(0.2), random.chance(0.5)};
+                        Box{{}, blocks}.size() == 1 || random.chance(0.2) ? 0b111U : 0U, random.chance(0.5)};
     const auto result =
         agrees(started, blocks, tuning, random.chance(0.25) ? Memory::compact : Memory::two_grids);
     if (!result && ++failures <= kMostReports) ADD_FAILURE() << result.message();
@@ -131,7 +131,7 @@ TEST_P(Split, DeepGhostsGiveTheSameBitsInATunnel) {
                              random_state(problem.grid(), problem.grid().box(), 1)};
   const Index deep = dimensions() - 1;
   EXPECT_TRUE(agrees(started, {1, 4 - deep, deep}, {.steps_a_sweep = 4}, Memory::two_grids));
-  EXPECT_TRUE(agrees(started, {2, 2, 1}, {.steps_a_sweep = 2, .cuts_every_axis = true}, Memory::two_grids));
+  EXPECT_TRUE(agrees(started, {2, 2, 1}, {.steps_a_sweep = 2, .cut_axes = 0b111}, Memory::two_grids));
   EXPECT_TRUE(agrees(started, {2, 2, deep}, {.steps_a_sweep = 2}, Memory::two_grids, {}, true));
 }
 
@@ -145,6 +145,23 @@ TEST_P(Split, ACoreMayBeSweptWhileTheHaloIsOnItsWay) {
                              random_state(problem.grid(), problem.grid().box(), 1)};
   const Tuning tuning{.tile_rows = 1, .tile_planes = 1, .steps_a_sweep = 1};
   EXPECT_TRUE(agrees(started, {1, 2, dimensions() - 1}, tuning, Memory::two_grids));
+}
+
+/// In 16 bits CUDA's tiles then begin at the first own cell, so that the ghosts take no column of tiles.
+TEST_P(Split, GhostsMayMakeARowLongerThanWholeTiles) {
+  Problem problem(dimensions(), {128, 9, 6});
+  problem.place({Sphere{{63, 4, 0.5}, 3.2}, slab(0, 120.3, 127.1)});
+  const StartedTrial started{{"long", problem, {1, 4}},
+                             random_state(problem.grid(), problem.grid().box(), 1)};
+  EXPECT_TRUE(agrees(started, {1, 1, 1}, {.steps_a_sweep = 1, .cut_axes = 0b011}, Memory::two_grids));
+  EXPECT_TRUE(agrees(started, {2, 1, 1}, {.steps_a_sweep = 1}, Memory::compact));
+}
+
+TEST_P(Split, ALargeHaloMayGoThroughTheHostInPieces) {
+  if (GetParam().name() != "cuda_D3Q27_cumulant_fp32") GTEST_SKIP() << "one of CUDA's targets is enough";
+  const Problem problem(3, {250, 190, 20});
+  const StartedTrial started{{"wide", problem, {4}}, random_state(problem.grid(), problem.grid().box(), 1)};
+  EXPECT_TRUE(agrees(started, {1, 1, 2}, {.steps_a_sweep = 2, .stages_halo = true}, Memory::two_grids));
 }
 
 TEST_P(Split, ABlockMayBeAllSolid) {

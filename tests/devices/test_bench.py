@@ -24,6 +24,9 @@ def test_the_table_names_what_ran(eddyline):
     [
         (("--seconds", "nan"), 2, "--seconds"),
         (("--seconds", "2s"), 2, "--seconds"),
+        (("--shared-kib", "-1"), 2, "--shared-kib must be from 0"),
+        (("--halo-axes", "z"), 2, "needs --halo"),
+        (("--halo", "host", "--halo-axes", "w"), 2, "made of x, y and z"),
         (("--collision", "bgk", "--precision", "16bit"), 2, "16-bit storage is for the cumulant"),
         (("--study", "--precision", "fp32"), 2, "only --size and --seconds"),
         (("--baseline", "--study"), 2, "only --size and --seconds"),

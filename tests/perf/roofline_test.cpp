@@ -81,9 +81,21 @@ TEST(Roofline, PlacesABlockedKernelByItsOwnTraffic) {
   EXPECT_EQ(place(load_machine("epyc-9654"), kPopulations, {8, 7}).bytes, 432.0 * 14 / (8 * 7));
 }
 
-TEST(Roofline, SweepsTwiceOnlyWithEnoughSharedMemory) {
-  EXPECT_EQ(usual_sweep(load_machine("h200"), kMoments).steps, 2);
+TEST(Roofline, SweepsTwiceOnlyWhereArithmeticOutrunsMemory) {
+  Scheme fixed = kMoments;
+  fixed.precision = Precision::fixed16;
+  EXPECT_EQ(usual_sweep(load_machine("h100"), kMoments).steps, 2);
+  EXPECT_EQ(usual_sweep(load_machine("h100"), fixed).steps, 1);
   EXPECT_EQ(usual_sweep(load_machine("a100"), kMoments).steps, 1);
+
+  Machine for_games{"", "cuda", {.source = "", .bandwidth_gbs = 1000, .fp32_gflops = 80000}};
+  for_games.data_sheet.shared_bytes = 99 * 1024;
+  EXPECT_EQ(usual_sweep(for_games, kMoments).steps, 2);
+  EXPECT_EQ(usual_sweep(for_games, fixed).steps, 2);
+  for_games.data_sheet.shared_bytes = 64 * 1024;
+  EXPECT_EQ(usual_sweep(for_games, kMoments).tile_rows, 8);
+  for_games.data_sheet.shared_bytes = 16 * 1024;
+  EXPECT_EQ(usual_sweep(for_games, kMoments).steps, 1);
 }
 
 TEST(Roofline, TakesTheRatesOfACacheThatHoldsTheGrid) {

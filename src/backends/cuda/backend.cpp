@@ -66,7 +66,7 @@ class CudaBackend final : public LevelBackend {
   }
 
   [[nodiscard]] int steps_a_sweep(const Flow& flow) const override {
-    return !flow.scheme.stores_populations() && cuda::may_sweep_twice(flow) ? 2 : 1;
+    return flow.scheme.stores_populations() ? 1 : cuda::steps_a_sweep(flow, cuda::card_limits());
   }
 
   [[nodiscard]] bool must_stage_halo(const Communicator& comm) const override {
@@ -136,13 +136,9 @@ class CudaBackend final : public LevelBackend {
 
   /// Nine tenths of the peak, as in the roofline's model.
   static double fp64_instructions_a_second() {
-    using cuda::device_attribute;
-    const int capability = 10 * device_attribute(cudaDevAttrComputeCapabilityMajor) +
-                           device_attribute(cudaDevAttrComputeCapabilityMinor);
-    const double lanes = (capability <= 80 ? 64.0 : 128.0) /
-                         std::max(device_attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio), 1);
-    return 0.9 * lanes * device_attribute(cudaDevAttrMultiProcessorCount) * 1e3 *
-           device_attribute(cudaDevAttrClockRate);
+    const cuda::CardLimits card = cuda::card_limits();
+    const int ratio = std::max(cuda::device_attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio), 1);
+    return 0.9 * card.fp32_lanes / ratio * card.processors * card.hertz;
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "device/cuda/limits.hpp"
 #include "eddyline/error.hpp"
 
 namespace eddyline::cuda {
@@ -23,6 +24,16 @@ int device_attribute(cudaDeviceAttr attribute) {
 double sweep_bytes_a_second() {
   const double transfers = 2e3 * device_attribute(cudaDevAttrMemoryClockRate);
   return 0.82 * transfers * device_attribute(cudaDevAttrGlobalMemoryBusWidth) / 8;
+}
+
+CardLimits card_limits() {
+  const int capability = 10 * device_attribute(cudaDevAttrComputeCapabilityMajor) +
+                         device_attribute(cudaDevAttrComputeCapabilityMinor);
+  return {.processors = device_attribute(cudaDevAttrMultiProcessorCount),
+          .fp32_lanes = capability <= 80 ? 64 : 128,
+          .shared_bytes = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin),
+          .hertz = 1e3 * device_attribute(cudaDevAttrClockRate),
+          .bytes_a_second = sweep_bytes_a_second()};
 }
 
 CudaDevice::CudaDevice() {

@@ -14,7 +14,7 @@ constexpr double kMomentsShareOfCopy = 0.85;
 constexpr double kPopulationsShareOfCopy = 0.97;
 // Of the rate at which multiply-adds issue. The rest is loads, stores, shuffles, addresses and stalls, which
 // a processor can in part issue beside them.
-constexpr double kGpuShareOfIssue = 0.47;
+constexpr double kGpuShareOfIssue = 0.53;
 constexpr double kCpuShareOfIssue = 0.65;
 constexpr double kShareOfFp64Units = 0.9;  ///< On a GPU, which issues all else beside them.
 
@@ -34,9 +34,10 @@ TileSize tile_of(std::string_view backend, const Scheme& scheme, const Sweep& sw
     return {backend == "cuda" && is_fp64 ? 1.0 : 2.0, kWholeAxis, 32};
   }
   if (backend == "cpu") return {kWholeAxis, rows(32), planes(128)};
-  if (backend == "opencl") return {32, rows(12), 32};
+  if (backend == "opencl") return {32, rows(14), 64};
   if (sweep.steps > 1) return {kDoubleSweepWidth, rows(kDoubleSweepRows), 128};
-  if (scheme.order() == 3) return {is_fp64 ? 32.0 : 64.0, rows(11), 32};
+  if (scheme.order() == 3)
+    return {is_fp64 ? 32.0 : 64.0, rows(11), scheme.precision == Precision::fixed16 ? 128.0 : 32.0};
   return is_fp64 ? TileSize{32, rows(14), 128} : TileSize{64, rows(15), 128};
 }
 
@@ -133,11 +134,15 @@ Sweep usual_sweep(const Machine& machine, const Scheme& scheme) {
   const bool is_flat = scheme.lattice == Lattice::d2q9;
   if (machine.backend == "cpu")
     return !stores_moments(scheme) ? Sweep{8, 8} : is_flat ? Sweep{4} : Sweep{3, 16, 64};
-  const bool has_room =
-      std::max(machine.data_sheet.shared_bytes, machine.measured.shared_bytes) >= kDoubleSweepSharedBytes;
   const bool has_kernel = machine.backend == "cuda" && scheme.collision == Collision::cumulant && !is_flat &&
-                          scheme.precision == Precision::fp32;
-  return {has_kernel && has_room ? 2 : 1};
+                          scheme.precision != Precision::fp64;
+  const double room = std::max(machine.data_sheet.shared_bytes, machine.measured.shared_bytes);
+  const double rows = (room - kDoubleSweepBytesBesides) / kDoubleSweepBytesARow;
+  if (!has_kernel || rows < 1) return {1};
+  const Sweep twice{2, rows < kDoubleSweepRows ? static_cast<int>(rows) : 0};
+  const bool is_faster =
+      place(machine, scheme, twice).predicted_mlups > place(machine, scheme, {1}).predicted_mlups;
+  return is_faster ? twice : Sweep{1};
 }
 
 }  // namespace eddyline::perf

@@ -12,8 +12,9 @@ namespace eddyline::perf {
 
 /// A block of the cuda back end's sweep of two steps. The probe's build checks them against the kernel's.
 inline constexpr int kDoubleSweepWidth = 60;
-inline constexpr int kDoubleSweepRows = 12;
-inline constexpr int kDoubleSweepSharedBytes = 208896;
+inline constexpr int kDoubleSweepRows = 14;
+inline constexpr int kDoubleSweepBytesARow = 6144;
+inline constexpr int kDoubleSweepBytesBesides = 13856;
 
 /// A roof is the highest figure that the machine has, whether measured or from its data sheet.
 double roof_gbs(const Machine& machine);

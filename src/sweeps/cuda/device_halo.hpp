@@ -29,7 +29,10 @@ class DeviceHalo {
   void exchange(const Copy& copy);
 
  private:
-  void post(const std::shared_ptr<void>& buffer);
+  void pass_on_device();
+  void pass_through_host();
+  void post(const ExchangePattern& round, const std::shared_ptr<void>& buffer);
+  void make_wait(cudaStream_t later, cudaStream_t earlier);
 
   Halo halo_;
   Communicator& comm_;
@@ -37,8 +40,7 @@ class DeviceHalo {
   Index cell_bytes_;
   Index sent_bytes_ = cell_bytes_ * ExchangePattern::items(halo_.pattern.out);
   Index received_bytes_ = cell_bytes_ * ExchangePattern::items(halo_.pattern.in);
-  std::vector<Message> outgoing_ = halo_.pattern.out;
-  std::vector<Message> incoming_ = halo_.pattern.in;
+  std::vector<ExchangePattern> rounds_;
   Message own_out_;  ///< Copied on the device, and not posted.
   Message own_in_;
   HaloCopy send_layer_{};
@@ -47,7 +49,10 @@ class DeviceHalo {
   std::shared_ptr<void>
       on_host_;  ///< The same in pinned memory, if the communicator cannot reach the device's.
   Owner<cudaStream_t> stream_{nullptr, cudaStreamDestroy};
+  Owner<cudaStream_t> inward_stream_{nullptr,
+                                     cudaStreamDestroy};  ///< From the host, as PCIe goes both ways at once.
   Owner<cudaEvent_t> event_{nullptr, cudaEventDestroy};
+  std::vector<Owner<cudaEvent_t>> staged_;  ///< For each round: its outgoing pieces have reached the host.
 };
 
 }  // namespace eddyline::cuda

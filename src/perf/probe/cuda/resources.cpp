@@ -13,8 +13,9 @@ using cuda::device_attribute;
 using cuda::DoubleSweep;
 
 static_assert(kDoubleSweepWidth == DoubleSweep::kWidth &&
-              kDoubleSweepRows == cuda::kWarpsABlock - 2 * DoubleSweep::kMargin &&
-              kDoubleSweepSharedBytes == cuda::kWarpsABlock * DoubleSweep::kBytesAWarp);
+              kDoubleSweepRows == cuda::kWarpsABlock - DoubleSweep::kExtraWarps &&
+              kDoubleSweepBytesARow == DoubleSweep::kShared.a_warp &&
+              kDoubleSweepBytesBesides == DoubleSweep::kShared.bytes(DoubleSweep::kExtraWarps));
 
 /// Without `threads`, a block has as many as the kernel's launch bounds say.
 KernelResources resources_of(const std::string& name, const void* kernel, int threads = 0,
@@ -36,13 +37,15 @@ void add_moment_sweeps(Collision collision, std::vector<KernelResources>& all) {
   const int room = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
   for (const Precision precision : {Precision::fixed16, Precision::fp32, Precision::fp64}) {
     const Scheme scheme{Lattice::d3q27, collision, precision};
-    const int rows = std::min(cuda::most_rows(stored_bytes(precision), scheme.order()),
-                              room / cuda::sweep_shared_bytes(0) - 1);
-    all.push_back(resources_of(describe(scheme, {}), cuda::sweep_3d_kernel(scheme), (rows + 1) * cuda::kWarp,
-                               cuda::sweep_shared_bytes(rows)));
-    if (precision == Precision::fp32 && scheme.order() == 2 && room >= kDoubleSweepSharedBytes)
+    const auto add = [&](int steps, const void* kernel, int most_warps, const cuda::SharedBytes& shared) {
+      const int warps = std::min(most_warps, shared.warps_within(room));
       all.push_back(
-          resources_of(describe(scheme, {2}), cuda::double_sweep_kernel(), 0, kDoubleSweepSharedBytes));
+          resources_of(describe(scheme, {steps}), kernel, warps * cuda::kWarp, shared.bytes(warps)));
+    };
+    add(1, cuda::sweep_3d_kernel(scheme), cuda::most_rows(stored_bytes(precision), scheme.order()) + 1,
+        cuda::kSweepShared);
+    if (precision != Precision::fp64 && scheme.order() == 2)
+      add(2, cuda::double_sweep_kernel(precision), cuda::kWarpsABlock, DoubleSweep::kShared);
   }
   for (const Precision precision : {Precision::fixed16, Precision::fp32, Precision::fp64})
     all.push_back(resources_of(describe({Lattice::d2q9, collision, precision}, {}),

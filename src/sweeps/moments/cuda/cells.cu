@@ -7,22 +7,12 @@
 namespace eddyline::cuda {
 namespace {
 
-/// Turns a number as a Chunk holds it into one as a Codec takes it, or back.
-template <class F>
-__device__ typename F::Stored flipped(typename F::Stored stored) {
-  if constexpr (F::kFixed) {
-    return stored ^ Chunk<F, 3>::kFlip;
-  } else {
-    return stored;
-  }
-}
-
 /// Neighbouring threads take neighbouring words of the buffer, and each has several on their way at once.
 template <class W, class F, int D>
 void copy_halo_words(typename F::Stored* data, const HaloCopy& copy, cudaStream_t stream) {
   constexpr int kSize = Chunk<F, D>::kSize;
   constexpr int kCells = sizeof(W) / sizeof(typename F::Stored);
-  constexpr int kAtOnce = 4;
+  constexpr int kAtOnce = 8;
   const Index words = copy.cells / kCells * kSize;
   const auto body = [=] __device__(Index thread) {
     W* to[kAtOnce];
@@ -47,10 +37,7 @@ void copy_halo_words(typename F::Stored* data, const HaloCopy& copy, cudaStream_
 
 template <class F, int D>
 __device__ auto ChunkStorage<F, D>::load(Index padded) const -> Numbers {
-  Numbers numbers = stored_at<F, D>(data, padded);
-#pragma unroll
-  for (int k = 0; k < Chunk<F, D>::kSize; ++k) numbers[k] = flipped<F>(numbers[k]);
-  return numbers;
+  return numbers_at<F, D>(data, padded);
 }
 
 template <class F, int D>

@@ -1,32 +1,46 @@
-// Two steps of D3Q27 in one sweep, with the bits of two single sweeps and half the memory traffic, which
-// bounds those in FP32.
+// Two steps of D3Q27 in one sweep, with the bits of two single sweeps and half their memory traffic.
 //
 // A block marches a tile along z, one warp a row, and each plane that the first step completes goes straight
 // into the second. There is no halo warp: each step invalidates one more cell of a margin that is computed
-// along with the tile. The second step's march is in registers and the first's in shared memory.
+// along with the tile. Along x the margin is the first and last lanes. Along y it is a warp on either side,
+// which takes only the first step, and also collides the row beyond its own: the ring.
+//
+// So a warp exchanges data only with the two beside it, and waits only for them. The rows drift apart, and
+// some compute while others use shared memory.
 
 #include "sweeps/moments/cuda/block.cuh"
+#include "sweeps/moments/cuda/marks.cuh"
+#include "sweeps/moments/cuda/rounding.cuh"
 #include "sweeps/moments/cuda/sweep_kernels.hpp"
 
 namespace eddyline::cuda {
 namespace {
 
 constexpr int kMargin = DoubleSweep::kMargin;
-using Arguments = SweepArguments<Fp32<2>>;
 using State = physics::State<float, 3>;
 using Moments = physics::Moments<float, 3>;
 using March = physics::March<float, 3>;
 using Parts = RowParts<float, 2>;
-using Carried = Packet<Word<float, 2>, sizeof(March) / sizeof(float)>;
 
-// A warp's shared memory: its march, and a receive buffer for each step, guarded by the other step's barrier.
-constexpr int kFromBelow = 0;
-constexpr int kFromAbove = Parts::kBytes;
-constexpr int kExchangeBytes = 2 * Parts::kBytes;
-constexpr int kMarch = 2 * kExchangeBytes;
-// The first warp is outermost and has no march. Its space holds the force increments, which L1 would evict.
-constexpr int kForceIncrements = kMarch;
-static_assert(kMarch + kWarp * sizeof(Carried) == DoubleSweep::kBytesAWarp);
+/// The numbers of the first step's march that an own row's registers have no room for.
+using Parked = Packet<Word<float, 2>, DoubleSweep::kParked>;
+using OwnSlots = RowSlots<kWarp * sizeof(Parked)>;
+using MarginSlots = RowSlots<0>;
+static_assert(OwnSlots::kBytesARow == DoubleSweep::kShared.a_warp);
+
+/// What all cells of a step share. It lies at the start of shared memory, as the state would evict it from
+/// L1.
+struct alignas(16) StepConstants {
+  physics::Array<float, 3> force_increment;
+  std::uint32_t dither_counter;  ///< Of the grid's first pair of cells.
+};
+
+/// Before the first own row's slots and after the last's lie those of the margin, and one for the ring.
+constexpr int kOuterBytes = MarginSlots::kBytesARow + kSlotBytes;
+constexpr int kFirstOwnSlots = 2 * sizeof(StepConstants) + kOuterBytes;
+static_assert(kFirstOwnSlots + kOuterBytes == DoubleSweep::kShared.bytes(DoubleSweep::kExtraWarps));
+
+EDDYLINE_DEVICE StepConstants* step_constants() { return reinterpret_cast<StepConstants*>(shared_memory()); }
 
 /// The cell that stands at position i of an axis; past a face that does not wrap, the nearest, whose value
 /// goes unused.
@@ -35,177 +49,162 @@ EDDYLINE_DEVICE int cell_at(int i, Index length, bool wraps, int width = 1) {
   return wraps ? (min(i, n + kMargin - width) + kMargin * n) % n : min(max(i, 0), n - width);
 }
 
-/// What a lane's two cells get besides streaming in one plane.
-struct Marks {
-  unsigned bits = 0;  ///< Boundary cells from bit 0, solid cells from bit 2, and then the first one's entry.
-
-  EDDYLINE_DEVICE static Marks of(uint2 segment, unsigned shift) {
-    const unsigned entry = segment.y + __popc(segment.x & ((1U << shift) - 1));
-    return {(segment.x >> shift & 3U) | (segment.x >> (14 + shift) & 12U) | entry << 4};
-  }
-  EDDYLINE_DEVICE const State* correction(const float* all) const {
-    return reinterpret_cast<const State*>(all) + (bits >> 4);
-  }
-
-  EDDYLINE_DEVICE void prefetch(const float* all) const {
-    if ((bits & 3U) == 0) return;
-    prefetch_to_l1(correction(all));
-    prefetch_to_l1(&correction(all)[1][physics::kStateSize<3> - 1]);
-  }
-
-  EDDYLINE_DEVICE void finish(Moments (&m)[2], const float* all,
-                              const physics::Array<float, 3>& force_increment, State (&s)[2]) const {
-    if ((bits & 3U) != 0) {
-      if ((bits & 1U) != 0) physics::add_correction<3>(m[0], correction(all)[0]);
-      if ((bits & 2U) != 0) physics::add_correction<3>(m[1], correction(all)[bits & 1U]);
-    }
-#pragma unroll
-    for (int cell = 0; cell < 2; ++cell) {
-      s[cell] = physics::to_state<3>(m[cell], force_increment);
-      if ((bits & 4U << cell) != 0) s[cell] = {};
-    }
-  }
-};
-
-template <ViscosityLaw Law>
+/// `IsOwn` is false for a row of the margin.
+template <class F, ViscosityLaw Law, bool IsOwn>
 class RowSweep {
-  using Own = Cells<Fp32<2>, 3, Law>;
+  using Own = Cells<F, 3, Law>;
+  using Slots = std::conditional_t<IsOwn, OwnSlots, MarginSlots>;
 
  public:
-  EDDYLINE_DEVICE RowSweep(const Arguments& a, const BlockTile& tile, int row, int warps, char* shared)
+  EDDYLINE_DEVICE RowSweep(const SweepArguments<F>& a, const BlockTile& tile, int row)
       : a_(a),
         tile_(tile),
         lane_(threadIdx.x),
-        warps_(warps),
         row_(row),
-        x_(tile.column * DoubleSweep::kWidth - kMargin + a.end_bonus + 2 * lane_),
+        x_(a.first_x + tile.column * DoubleSweep::kWidth - kMargin + 2 * lane_),
         y_(cell_at(tile.first_row + row, a.layout.rows, a.wraps[1])),
         at_left_(!a.wraps[0] && x_ == 0),
         at_right_(!a.wraps[0] && x_ + 2 == a.layout.nx),
         face_sign_(sign_of(a.ghosts[0][at_right_])),
-        buffer_(shared + (row + kMargin) * DoubleSweep::kBytesAWarp),
-        own_(a, y_, stored_x() / Own::Shape::kCells, stored_x() % Own::Shape::kCells / 2) {}
+        slots_{shared_memory() + kFirstOwnSlots +
+               (row < 0 ? -MarginSlots::kBytesARow : row * OwnSlots::kBytesARow)},
+        own_(a, y_, stored_x()),
+        padded_(kept(y_ * a.layout.pitch + stored_x())),
+        pair_(kept(y_ * a.layout.whole_pairs.a_row + stored_x() / 2)) {}
 
-  /// The outermost rows only collide, and send that inwards.
-  EDDYLINE_DEVICE void sweep_ring() {
-    const bool is_below = row_ < 0;
-    char* const to = is_below ? buffer_ + DoubleSweep::kBytesAWarp + kFromBelow
-                              : buffer_ - DoubleSweep::kBytesAWarp + kFromAbove;
-    own_.fetch(plane(tile_.first_plane - kMargin));
-    for (int z = tile_.first_plane - kMargin; z < tile_.last_plane + kMargin; ++z) {
-      Parts parts;
-#pragma unroll
-      for (int cell = 0; cell < 2; ++cell)
-        parts.split(cell, Own::collide(a_, own_.state(a_, cell)), is_below ? 1.0F : -1.0F);
-      parts.up.store(to, slot());
-      own_.fetch(plane(z + 1));
-      barrier(warps_);
-      barrier(warps_);
-    }
-  }
-
+  /// Without `Walls` there is no code for solid cells, boundary cells or the faces of x.
   template <bool Walls>
   EDDYLINE_DEVICE void sweep() {
-    const bool is_own = row_ >= 0 && row_ < tile_.rows;
-    const bool is_bonus = a_.end_bonus > 0 && (at_left_ || at_right_);
-    const bool writes = ((lane_ > 0 && lane_ < kWarp - 1) || is_bonus) && x_ < a_.layout.nx;
-    const int up_to = destination(true);
-    const int down_to = destination(false);
-    March marches[2] = {};
+    // A lane at a face is valid though it lies in the margin. See Columns.
+    const bool writes_margin = a_.first_x > 0 && (at_left_ || at_right_);
+    const bool writes = IsOwn && ((lane_ > 0 && lane_ < kWarp - 1) || writes_margin) && x_ < a_.layout.nx;
+    // At a slip face a row gets back what it sent.
+    char* const below = is_at_face(false) ? slots_.lower() : slots_.below();
+    char* const above = is_at_face(true) ? slots_.upper() : slots_.above();
+    const bool is_closed = Walls && (is_closed_at(false) || is_closed_at(true));
+    const bool has_ring = !IsOwn && !is_at_face(row_ > 0);
+    const Index to_ring = (cell_at(y_ + (row_ < 0 ? -1 : 1), a_.layout.rows, true) - y_) * a_.layout.pitch *
+                          Own::kSize * Index{sizeof(typename F::Stored)};
+    March marches[2][2] = {};  // By step and cell.
     Marks marks[2];
     uint2 segment{};
-    const unsigned padded = kept(y_ * a_.layout.pitch + stored_x());
 
-    if (row_ == 0)
-      force_increments()[lane_ % 2] =
-          force_increment_in(lane_ % 2 == 0 ? a_.time_coefficients[0] : a_.time_coefficients[1]);
-    own_.fetch(plane(tile_.first_plane - kMargin));
+    const char* from = first_plane();
+    char* to = a_.to + (tile_.first_plane - 2 * kMargin) * a_.plane_bytes;
+    typename Own::RowReader ring = own_;
+    own_.fetch(from);
+    if (!IsOwn) ring.fetch(from + to_ring);
+    // Plane z is read, the first step completes plane z - 1, and the second plane z - 2.
     // A spilled register would come back from L2, as the state flushes L1. Unrolling spills.
 #pragma unroll 1
-    for (int z = tile_.first_plane - kMargin; z < tile_.last_plane + kMargin; ++z) {
-      if (Walls) look_ahead(z, padded, segment, marks);
+    for (int z = tile_.first_plane - kMargin; z < tile_.last_plane + kMargin; ++z, to += a_.plane_bytes) {
+      if (has_ring) send_inward(ring);
+      if (Walls) look_ahead(z, segment, marks);
       State s[2] = {own_.state(a_, 0), own_.state(a_, 1)};
       Moments m[2];
-      Parts parts = send(s, buffer_ + up_to, buffer_ + down_to);
-      own_.words.prefetch(plane(z + 1), own_.at);  // There are no registers to load it into just yet.
-      barrier(warps_);
-      receive<Walls>(parts, buffer_, m);
-      push_in_shared_memory(z, m);
-      marks[0].finish(m, a_.correction[0], force_increment(0), s);
+      Parts parts = send(s, slots_.lower(), slots_.upper());
+      if (is_closed) close_faces();
+      from = plane_after(z, from);
+      own_.words.prefetch(from, own_.at);  // There are no registers to load it into just yet.
+      if (!IsOwn) ring.words.prefetch(from + to_ring, ring.at);
+      meet_neighbours();
+      receive<Walls>(parts, below, above, m);
+      push_first(z, marches[0], m);
+      finish(0, z - 1, m, marks[0], writes && z > tile_.first_plane && z <= tile_.last_plane, s,
+             [&] { Own::decode_counts(a_, s); });
 
-      parts = send(s, buffer_ + kExchangeBytes + up_to, buffer_ + kExchangeBytes + down_to);
-      own_.fetch(plane(z + 1));
-      barrier(warps_);
-      if (!is_own) continue;
-      receive<Walls>(parts, buffer_ + kExchangeBytes, m);
-      push(z - 1, marches, m);
+      parts = send(s, below, above);
+      if (is_closed) close_faces();
+      meet_neighbours();
+      if (IsOwn) {
+        receive<Walls>(parts, slots_.lower(), slots_.upper(), m);
+        push_second(z - 1, marches[1], m);
+      }
+      own_.fetch(from);
+      if (!IsOwn) ring.fetch(from + to_ring);
       if (!writes || z < tile_.first_plane + kMargin) continue;
-      marks[1].finish(m, a_.correction[1], force_increment(1), s);
-      pack(s).store(a_.to + (z - kMargin) * a_.plane_bytes, own_.at);
+      finish(1, z - 2, m, marks[1], true, s, [&] { packed<F, 3>(s).store(to, own_.at); });
     }
   }
 
  private:
   EDDYLINE_DEVICE int stored_x() const { return cell_at(x_, a_.layout.nx, a_.wraps[0], 2); }
-  EDDYLINE_DEVICE auto slot() const { return Parts::Lines::offsets(0, lane_); }
+  EDDYLINE_DEVICE auto lane_offsets() const { return Parts::Lines::offsets(0, lane_); }
   EDDYLINE_DEVICE int planes() const { return static_cast<int>(a_.layout.planes); }
 
-  EDDYLINE_DEVICE static float4* force_increments() {
-    extern __shared__ uint4 shared[];
-    return reinterpret_cast<float4*>(reinterpret_cast<char*>(shared) + kForceIncrements);
-  }
-  EDDYLINE_DEVICE static float4 force_increment_in(const float* time_coefficients) {
-    return {time_coefficients[0], time_coefficients[1], time_coefficients[2], 0};
-  }
-  EDDYLINE_DEVICE static physics::Array<float, 3> force_increment(int step) {
-    const float4 force_increment = force_increments()[step];
-    return {force_increment.x, force_increment.y, force_increment.z};
+  /// Past a face that does not wrap, any plane will do.
+  EDDYLINE_DEVICE int stored_z(int z) const {
+    return z + (z < 0 ? planes() : 0) - (z < planes() ? 0 : planes());
   }
 
-  EDDYLINE_DEVICE const char* plane(int z) const {
-    z = min(z, tile_.last_plane + kMargin - 1);
-    const char* base = z < 0 ? a_.ghost_planes[0] : z < planes() ? a_.from : a_.ghost_planes[1];
-    return base + (z < 0 ? z + kMargin : z < planes() ? z : z - planes()) * a_.plane_bytes;
+  /// Past a face that does not wrap there is one ghost plane, which stands for both.
+  EDDYLINE_DEVICE const char* first_plane() const {
+    const int z = tile_.first_plane - kMargin;
+    return z >= 0 ? a_.from + z * a_.plane_bytes : a_.ghost_planes[0] + (z + kMargin) * ghost_stride();
+  }
+  EDDYLINE_DEVICE Index ghost_stride() const { return a_.wraps[2] ? a_.plane_bytes : 0; }
+
+  /// Plane z + 1, where `plane` is plane z. The last is fetched twice.
+  EDDYLINE_DEVICE const char* plane_after(int z, const char* plane) const {
+    const char* next = plane + (z + 1 < 0 || z + 1 > planes() ? ghost_stride() : a_.plane_bytes);
+    if (z + 1 == 0) next = a_.from;
+    if (z + 1 == planes()) next = a_.ghost_planes[1];
+    return z + 1 == tile_.last_plane + kMargin ? plane : next;
   }
 
-  /// The offset from this row's buffer to the one it sends to. At a slip face that is its own. At a closed
-  /// face what it sends is dropped, and the zeros written here stay.
-  EDDYLINE_DEVICE int destination(bool up) const {
-    const bool is_at_face = !a_.wraps[1] && y_ == (up ? a_.layout.rows - 1 : 0);
-    const int own = up ? kFromAbove : kFromBelow;
-    if (is_at_face && a_.ghosts[1][up].from >= 0) return own;
-    for (int step = 0; is_at_face && step < 2; ++step)
-      Parts::Lines{}.store(buffer_ + step * kExchangeBytes + own, slot());
-    return up ? DoubleSweep::kBytesAWarp + kFromBelow : kFromAbove - DoubleSweep::kBytesAWarp;
+  EDDYLINE_DEVICE bool is_at_face(bool up) const {
+    return !a_.wraps[1] && y_ == (up ? static_cast<int>(a_.layout.rows) - 1 : 0);
+  }
+  EDDYLINE_DEVICE bool is_closed_at(bool up) const { return is_at_face(up) && a_.ghosts[1][up].from < 0; }
+
+  /// Each two neighbouring rows have a barrier of their own, from number 1 on. Even rows look down first and
+  /// odd rows up, so that all meet in two rounds. An own row has both neighbours, unless it lies at a face.
+  EDDYLINE_DEVICE void meet_neighbours() const {
+#pragma unroll
+    for (int round = 0; round < 2; ++round) {
+      const int up = (row_ & 1) ^ round;
+      if (IsOwn ? !is_at_face(up) : up == (row_ < 0)) barrier(2, 1 + row_ + up);
+    }
   }
 
-  /// Moves the marks on to planes z - 1 and z - 2, which the two steps complete now, and fetches those of
-  /// plane z.
-  EDDYLINE_DEVICE void look_ahead(int z, unsigned padded, uint2& segment, Marks (&marks)[2]) const {
+  /// Nothing comes in through a closed face.
+  EDDYLINE_DEVICE void close_faces() const {
+    if (is_closed_at(false)) Parts::Lines{}.store(slots_.lower(), lane_offsets());
+    if (is_closed_at(true)) Parts::Lines{}.store(slots_.upper(), lane_offsets());
+  }
+
+  /// Leaves the ring's parts where a warp of its own would.
+  EDDYLINE_DEVICE void send_inward(const typename Own::RowReader& ring) const {
+    Parts parts;
+#pragma unroll
+    for (int cell = 0; cell < 2; ++cell)
+      parts.split(cell, Own::collide(a_, ring.state(a_, cell)), row_ < 0 ? 1.0F : -1.0F);
+    parts.up.store(row_ < 0 ? slots_.below() : slots_.above(), lane_offsets());
+  }
+
+  /// Moves the marks on to planes z - 1 and z - 2, and fetches those of plane z.
+  EDDYLINE_DEVICE void look_ahead(int z, uint2& segment, Marks (&marks)[2]) const {
     marks[1] = marks[0];
-    marks[0] = Marks::of(segment, padded % Segment::kCells);
+    marks[0] = Marks::of(segment, padded_ % Segment::kCells);
     marks[0].prefetch(a_.correction[0]);
     marks[1].prefetch(a_.correction[1]);
-    // Past a face that does not wrap, any plane will do.
-    const int stored_z = z < 0 ? z + planes() : z < planes() ? z : z - planes();
-    segment = __ldg(reinterpret_cast<const uint2*>(a_.segments + stored_z * a_.segments_a_plane +
-                                                   padded / Segment::kCells));
+    segment = __ldg(reinterpret_cast<const uint2*>(a_.segments + stored_z(z) * a_.segments_a_plane +
+                                                   padded_ / Segment::kCells));
   }
 
-  EDDYLINE_DEVICE Parts send(const State (&s)[2], char* up_to, char* down_to) const {
+  EDDYLINE_DEVICE Parts send(const State (&s)[2], char* down_to, char* up_to) const {
     Parts parts;
 #pragma unroll
     for (int cell = 0; cell < 2; ++cell) parts.split(cell, Own::collide(a_, s[cell]));
-    parts.up.store(up_to, slot());
-    parts.down.store(down_to, slot());
+    parts.store(down_to, up_to, lane_);
     return parts;
   }
 
   /// Streams along y and x.
   template <bool Walls>
-  EDDYLINE_DEVICE void receive(Parts& parts, const char* buffer, Moments (&m)[2]) const {
-    parts.up.load(buffer + kFromBelow, slot());
-    parts.down.load(buffer + kFromAbove, slot());
+  EDDYLINE_DEVICE void receive(Parts& parts, const char* from_below, const char* from_above,
+                               Moments (&m)[2]) const {
+    parts.load(from_below, from_above, lane_);
     parts.merge(m);
 #pragma unroll
     for (int line = 0; line < physics::kLines<3>; ++line) {
@@ -223,8 +222,24 @@ class RowSweep {
     return __uint_as_float(kept(__float_as_uint(ghost.from < 0 ? 0 : ghost.sign)));
   }
 
-  /// Streams plane z along z, which completes the one before it.
-  EDDYLINE_DEVICE void push(int z, March (&marches)[2], Moments (&m)[2]) const {
+  /// Streams plane z along z in the first step, which completes the plane before it.
+  EDDYLINE_DEVICE void push_first(int z, March (&marches)[2], Moments (&m)[2]) const {
+    const float sign = z < 0 ? a_.ghosts[2][0].sign : z < planes() ? 1 : a_.ghosts[2][1].sign;
+    Parked parked;
+    if (IsOwn) parked.load(slots_.own(), Parked::offsets(0, lane_));
+#pragma unroll
+    for (int cell = 0; cell < 2; ++cell) {
+#pragma unroll
+      for (int i = 0; IsOwn && i < Parked::kWords; ++i) marches[cell].carried[i] = parked.word[i].cell[cell];
+      marches[cell].push(m[cell], sign);
+#pragma unroll
+      for (int i = 0; i < Parked::kWords; ++i) parked.word[i].cell[cell] = marches[cell].carried[i];
+    }
+    if (IsOwn) parked.store(slots_.own(), Parked::offsets(0, lane_));
+  }
+
+  /// The same in the second step. That has no ghost planes, so the marches supply what comes through a face.
+  EDDYLINE_DEVICE void push_second(int z, March (&marches)[2], Moments (&m)[2]) const {
     if (!a_.wraps[2] && (z == 0 || z == planes())) {
 #pragma unroll
       for (int cell = 0; cell < 2; ++cell) {
@@ -236,68 +251,87 @@ class RowSweep {
     for (int cell = 0; cell < 2; ++cell) marches[cell].push(m[cell]);
   }
 
-  EDDYLINE_DEVICE void push_in_shared_memory(int z, Moments (&m)[2]) const {
-    Carried carried;
-    carried.load(buffer_ + kMarch, Carried::offsets(0, lane_));
-    March marches[2];
+  /// Finds the states of plane z after a step, rounded as they are stored, and calls `use`. Cells of the
+  /// margin hold anything, so only those that are `in_tile` report saturation.
+  template <class Use>
+  EDDYLINE_DEVICE void finish(int step, int z, Moments (&m)[2], const Marks& marks, bool in_tile,
+                              State (&s)[2], const Use& use) const {
+    marks.add_corrections(m, a_.correction[step]);
+    const StepConstants constants = step_constants()[step];
 #pragma unroll
-    for (int i = 0; i < 2 * Carried::kWords; ++i)
-      marches[i % 2].carried[i / 2] = carried.word[i / 2].cell[i % 2];
-    push(z, marches, m);
-#pragma unroll
-    for (int i = 0; i < 2 * Carried::kWords; ++i)
-      carried.word[i / 2].cell[i % 2] = marches[i % 2].carried[i / 2];
-    carried.store(buffer_ + kMarch, Carried::offsets(0, lane_));
+    for (int cell = 0; cell < 2; ++cell)
+      s[cell] = physics::to_state<3, 2, F::kFixed>(m[cell], constants.force_increment);
+    bool is_rare = marks.solid() != 0;
+    if constexpr (F::kFixed) {
+      const std::uint32_t counter =
+          constants.dither_counter + pair_ + stored_z(z) * a_.coding.counter_a_plane;
+      is_rare |= !round_to_counts<3>(a_.coding, counter, s);
+    }
+    if (!is_rare) return use();
+    if (!clear_and_clamp<F>(s, marks.solid()) && in_tile) *a_.saturated = 1;
+    use();
+    keep_apart();
   }
 
-  EDDYLINE_DEVICE static typename Own::Words pack(const State (&s)[2]) {
-    typename Own::Words words;
-#pragma unroll
-    for (int k = 0; k < Own::kSize; ++k) words.word[k] = {s[0][k], s[1][k]};
-    return words;
-  }
-
-  const Arguments& a_;
+  const SweepArguments<F>& a_;
   const BlockTile& tile_;
   const int lane_;
-  const int warps_;
   const int row_;  ///< From the tile's first.
   const int x_;    ///< Of the lane's first cell, counted on past the faces.
   const int y_;
   const bool at_left_;
   const bool at_right_;
   const float face_sign_;  ///< Of the ghost beside the lane; zero if nothing comes in.
-  char* const buffer_;
+  const Slots slots_;
   typename Own::RowReader own_;
+  const unsigned padded_;  ///< The lane's index in a plane,
+  const unsigned pair_;    ///< and what it adds to the dither's counter.
 };
 
-template <ViscosityLaw Law>
-__global__ void __launch_bounds__(kWarpsABlock* kWarp, 1) double_sweep(const __grid_constant__ Arguments a) {
-  extern __shared__ uint4 shared[];
-  const BlockTile tile = take_tile(a, shared);
-  const int first = a.wraps[1] ? -kMargin : -min(kMargin, tile.first_row);
-  const int beyond =
-      a.wraps[1] ? kMargin : min(kMargin, static_cast<int>(a.layout.rows) - tile.first_row - tile.rows);
-  const int row = warp_number() - kMargin;
-  if (row < first || row >= tile.rows + beyond) return;
+template <class F, ViscosityLaw Law>
+__global__ void __launch_bounds__(kWarpsABlock* kWarp, 1)
+    double_sweep(const __grid_constant__ SweepArguments<F> a) {
+  const BlockTile tile = take_tile(a);
+  if (const int step = threadIdx.x; step < 2 && threadIdx.y == 0) {
+    const float* force = step == 0 ? a.time_coefficients[0] : a.time_coefficients[1];
+    step_constants()[step] = {
+        {force[0], force[1], force[2]},
+        F::kFixed ? dither_counter(*a.first_time + a.step + step + 1, a.layout, 0, 0) : 0};
+  }
+  __syncthreads();
 
-  RowSweep<Law> sweep(a, tile, row, tile.rows + beyond - first, reinterpret_cast<char*>(shared));
-  if (row == -kMargin || row == tile.rows + kMargin - 1) return sweep.sweep_ring();
-  tile.has_walls ? sweep.template sweep<true>() : sweep.template sweep<false>();
+  const int first = a.wraps[1] || tile.first_row > 0 ? -1 : 0;
+  const int end = tile.rows + (a.wraps[1] || tile.first_row + tile.rows < a.layout.rows ? 1 : 0);
+  const int row = warp_number() - 1;
+  if (row < first || row >= end) return;
+
+  const auto take = [&](auto sweep) {
+    tile.has_walls ? sweep.template sweep<true>() : sweep.template sweep<false>();
+  };
+  row >= 0 && row < tile.rows ? take(RowSweep<F, Law, true>(a, tile, row))
+                              : take(RowSweep<F, Law, false>(a, tile, row));
+  if (a.dependency.tiles_done == nullptr) return;
+  barrier(end - first);
   if (row == 0 && threadIdx.x == 0) leave(a.dependency, tile);
 }
 
 }  // namespace
 
-const void* double_sweep_kernel() {
-  return reinterpret_cast<const void*>(&double_sweep<ViscosityLaw::constant>);
+const void* double_sweep_kernel(Precision precision) {
+  return precision == Precision::fixed16
+             ? reinterpret_cast<const void*>(&double_sweep<Fixed16<2>, ViscosityLaw::constant>)
+             : reinterpret_cast<const void*>(&double_sweep<Fp32<2>, ViscosityLaw::constant>);
 }
 
-void DoubleSweep::launch(const Arguments& arguments, int rows, ViscosityLaw law, cudaStream_t stream) {
-  const int warps = rows + 2 * kMargin;
-  launch_blocks(law == ViscosityLaw::constant ? double_sweep<ViscosityLaw::constant>
-                                              : double_sweep<ViscosityLaw::smagorinsky>,
-                arguments, warps, warps * kBytesAWarp, stream);
+template <class F>
+void DoubleSweep::launch(const SweepArguments<F>& arguments, int rows, ViscosityLaw law,
+                         cudaStream_t stream) {
+  launch_blocks(law == ViscosityLaw::constant ? double_sweep<F, ViscosityLaw::constant>
+                                              : double_sweep<F, ViscosityLaw::smagorinsky>,
+                arguments, rows + kExtraWarps, kShared.bytes(rows + kExtraWarps), stream);
 }
+
+template void DoubleSweep::launch(const SweepArguments<Fp32<2>>&, int, ViscosityLaw, cudaStream_t);
+template void DoubleSweep::launch(const SweepArguments<Fixed16<2>>&, int, ViscosityLaw, cudaStream_t);
 
 }  // namespace eddyline::cuda

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sweeps/moments/cuda/sweep_parts.cuh"
+#include "sweeps/moments/cuda/rounding.cuh"
 
 namespace eddyline::cuda {
 
@@ -17,11 +17,12 @@ class Finisher {
   EDDYLINE_DEVICE Finisher(const SweepArguments<F>& a, const BlockTile& tile, int row, int lane)
       : force_increment_{a.time_coefficients[0][0], a.time_coefficients[0][1], a.time_coefficients[0][2]},
         to_(a.to + (tile.first_plane - 2) * a.plane_bytes) {
-    const int x = tile.column * Own::Shape::kCells + lane * kCount;
+    const int x = a.first_x + tile.column * Own::Shape::kCells + lane * kCount;
     const Index grid_row = tile.first_plane * a.layout.rows + row;
-    is_inside_ = x < a.layout.nx;
+    is_inside_ = x < static_cast<int>(a.layout.nx);
     if (Walls) {
-      next_segment_ = a.segments + (grid_row * a.layout.pitch + x) / Segment::kCells;
+      next_segment_ =
+          a.segments + (grid_row * a.layout.pitch + min(Index{x}, a.layout.pitch - 1)) / Segment::kCells;
       shift_ = kept(x % Segment::kCells);
     }
     if (F::kFixed)
@@ -72,61 +73,19 @@ class Finisher {
     return a.correction[0] + Index{entry_ + later} * physics::kCorrectionSize<D, F::kOrder>;
   }
 
-  EDDYLINE_DEVICE bool is_solid(int cell) const { return Walls && (marks_ >> (16 + cell) & 1U) != 0; }
-
   /// Rare cases get a copy of the stores, so that the common one need not share registers with them.
   EDDYLINE_DEVICE void write(const SweepArguments<F>& a, State (&s)[kCount],
                              typename Own::Words::Offsets at) {
-    bool is_rare = Walls && marks_ > 0xFFFFU;
-    if constexpr (F::kFixed) is_rare |= !round_to_counts(a, s);
-    if (!is_rare) return pack(s).store(to_, at);
-#pragma unroll
-    for (int cell = 0; cell < kCount; ++cell) {
-#pragma unroll
-      for (int k = 0; k < Own::kSize; ++k) {
-        Real& number = s[cell][k];
-        if (is_solid(cell)) number = F::kFixed ? Coding::kZero : 0;
-        if constexpr (F::kFixed) {
-          const float held = fminf(fmaxf(number, Coding::kLeast), Coding::kMost);
-          if (held != number) *a.saturated = 1;
-          number = held;
-        }
-      }
+    const unsigned solid = Walls ? marks_ >> 16 : 0;
+    bool is_rare = solid != 0;
+    if constexpr (F::kFixed) {
+      is_rare |= !round_to_counts<D>(a.coding, counter_, s);
+      counter_ += a.coding.counter_a_plane;
     }
-    pack(s).store(to_, at);
-    asm volatile("// Keeps the compiler from joining the two copies.");
-  }
-
-  /// Returns whether all are in range.
-  EDDYLINE_DEVICE bool round_to_counts(const SweepArguments<F>& a, State (&s)[kCount]) {
-    const std::uint32_t seed = physics::dither_seed(counter_);
-    counter_ += a.coding.counter_a_plane;
-    unsigned all_bits = 0;
-#pragma unroll
-    for (int k = 0; k < Own::kSize; ++k) {
-      const auto noise = static_cast<float>(static_cast<int>(physics::dither_noise(seed, k)));
-#pragma unroll
-      for (int cell = 0; cell < kCount; ++cell) {
-        s[cell][k] = fmaf(physics::dithered<D>(s[cell][k], k, cell == 0 ? noise : -noise, a.coding.fixed),
-                          a.coding.write_scale[physics::quantity_of<D>(k)], Coding::kZero);
-        all_bits |= __float_as_uint(s[cell][k]);
-      }
-    }
-    return (all_bits & ~__float_as_uint(Coding::kMost)) == 0;
-  }
-
-  EDDYLINE_DEVICE static typename Own::Words pack(const State (&s)[kCount]) {
-    typename Own::Words words;
-#pragma unroll
-    for (int k = 0; k < Own::kSize; ++k) {
-      if constexpr (F::kFixed) {
-        words.word[k] = __byte_perm(__float_as_uint(s[0][k]), __float_as_uint(s[1][k]), 0x5410);
-      } else {
-#pragma unroll
-        for (int cell = 0; cell < kCount; ++cell) words.word[k].cell[cell] = s[cell][k];
-      }
-    }
-    return words;
+    if (!is_rare) return packed<F, D>(s).store(to_, at);
+    if (!clear_and_clamp<F>(s, solid)) *a.saturated = 1;
+    packed<F, D>(s).store(to_, at);
+    keep_apart();
   }
 
   physics::March<Real, D, F::kOrder> march_[kCount] = {};

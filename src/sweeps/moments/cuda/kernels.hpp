@@ -104,7 +104,7 @@ struct SweepArguments {
 
   const BlockTile* tiles;
   int tile_count;
-  int end_bonus;  ///< As DoubleSweep::end_bonus() gives it.
+  int first_x;  ///< Where the columns of tiles are counted from. See Columns.
   SlabDependency dependency;
 
   const Segment* segments;
@@ -128,7 +128,21 @@ constexpr int most_warps(int order) { return order == 2 ? kWarpsABlock : 12; }
 constexpr int most_rows(int stored_bytes, int order) {
   return std::min(most_warps(order) - 1, stored_bytes == 8 ? 14 : 15);
 }
-constexpr int sweep_shared_bytes(int rows) { return 2 * (rows + 1) * (2 * 9 * kWarp * 8 + 2 * 80); }
+
+/// What a row of cells sends one way along y.
+inline constexpr int kSlotBytes = 9 * kWarp * 8;
+
+/// The shared memory that a block needs.
+struct SharedBytes {
+  int a_warp;
+  int besides;
+
+  [[nodiscard]] constexpr int bytes(int warps) const { return warps * a_warp + besides; }
+  [[nodiscard]] constexpr int warps_within(int limit) const { return (limit - besides) / a_warp; }
+};
+
+/// Of the 3D sweep.
+inline constexpr SharedBytes kSweepShared{2 * kSlotBytes + 4 * 80, 0};
 
 template <class F>
 void launch_sweep_2d(const SweepArguments<F>& arguments, physics::ViscosityLaw law, cudaStream_t stream);
@@ -140,26 +154,28 @@ void launch_sweep_3d(const SweepArguments<F>& arguments, int rows, physics::Visc
 struct DoubleSweep {
   static constexpr int kMargin = 2;
   static constexpr int kWidth = 2 * kWarp - 2 * kMargin;
-  static constexpr int kBytesAWarp = (4 * 9 + 15) * kWarp * 8;
+  static constexpr int kExtraWarps = 2;  ///< Besides one for each row.
 
-  /// The cells that the first and last tiles of a row take besides. Nothing is spoilt at a face that does not
-  /// wrap, so there the margin can be kept. But tiles then meet within memory sectors, which is worth it only
-  /// if it saves one.
-  static constexpr int end_bonus(Index nx, bool wraps) {
-    return !wraps && (nx - 1) % kWidth < 2 * Index{kMargin} && nx > kWidth ? kMargin : 0;
-  }
+  /// A cell carries 30 numbers from plane to plane, and keeps so many of them in shared memory. With one
+  /// more, 16 warps would not fit the 99 KiB of a GeForce.
+  static constexpr int kParked = 6;
+  static constexpr int kParkedBytes = kParked * kWarp * 8;
 
-  /// Needs an even number of cells along x, four or more; two planes or more, and no pressure face along y or
-  /// z.
-  static void launch(const SweepArguments<Fp32<2>>& arguments, int rows, physics::ViscosityLaw law,
+  /// Besides its warps' slots a block has one for each ring, and 32 bytes of constants. The margin parks
+  /// nothing.
+  static constexpr SharedBytes kShared{2 * kSlotBytes + kParkedBytes, 2 * (kSlotBytes - kParkedBytes) + 32};
+
+  /// For FP32 or 16 bits, and 9 numbers. launch_shape.cpp says what else it needs.
+  template <class F>
+  static void launch(const SweepArguments<F>& arguments, int rows, physics::ViscosityLaw law,
                      cudaStream_t stream);
 
   /// Finds both steps' boundary corrections: the second from the boundary cells' states after the first,
   /// which it puts in `middle`.
-  static void find_corrections(const SweepArguments<Fp32<2>>& arguments,
-                               const BoundaryView<float, 3, 2>& boundary, Index entries,
-                               const physics::Fluid<float>& fluid, float* middle,
-                               const std::array<float*, 2>& corrections, cudaStream_t stream);
+  template <class F>
+  static void find_corrections(const SweepArguments<F>& arguments, const BoundaryView<float, 3, 2>& boundary,
+                               Index entries, const Codec<F, 3>& codec, const physics::Fluid<float>& fluid,
+                               float* middle, const std::array<float*, 2>& corrections, cudaStream_t stream);
 };
 
 }  // namespace eddyline::cuda

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "device/cuda/limits.hpp"
 #include "sweeps/moments/cuda/kernels.hpp"
 #include "sweeps/tiles.hpp"
 
@@ -12,11 +13,13 @@ namespace eddyline::cuda {
 struct LaunchShape {
   std::vector<BlockTile> tiles;  ///< In compact memory, slab after slab.
   std::vector<int> tiles_in_slab;
-  int send_tiles =
-      0;  ///< In a subdomain in two grids, those with ghosts or cells that others need. They come first.
-  int rows = 1;        ///< Of the tallest tile.
-  int depth = 1;       ///< Of a slab.
-  double seconds = 0;  ///< An estimate, for one step in 3D.
+  /// In a subdomain in two grids, those with ghosts or cells that others need. They come first.
+  int send_tiles = 0;
+  double send_share = 0;  ///< Of the cells, in those tiles.
+  int first_x = 0;        ///< Of the columns.
+  int rows = 1;           ///< Of the tallest tile.
+  int depth = 1;          ///< Of a slab.
+  double seconds = 0;     ///< An estimate, for one step in 3D.
 };
 
 struct LaunchShapes {
@@ -24,12 +27,13 @@ struct LaunchShapes {
   std::optional<LaunchShape> twice;  ///< For the DoubleSweep, if it can run the flow and should be faster.
 };
 
-/// Whether the DoubleSweep has code for the flow, and its tuning allows it.
-bool may_sweep_twice(const Flow& flow);
+/// The steps that a sweep of this flow should take, if its walls are few.
+int steps_a_sweep(const Flow& flow, const CardLimits& card);
 
-/// The shapes that should be fastest on this GPU. Compact memory leaves old data where solid cells come to
-/// lie, so there no tile is left out; and two slabs must fit in its spare planes.
+/// The shapes that should be fastest on a card. Compact memory leaves old data where solid cells come to
+/// lie, so there no tile is left out; and two slabs must fit in its spare planes. Throws MachineError if the
+/// flow's tuning leaves a block too little shared memory.
 LaunchShapes choose_launch_shapes(const Flow& flow, const Layout& layout,
-                                  const std::vector<Segment>& segments, int chunk_cells, bool compact);
+                                  const std::vector<Segment>& segments, bool compact, const CardLimits& card);
 
 }  // namespace eddyline::cuda

@@ -6,6 +6,16 @@
 
 namespace eddyline::cuda {
 
+/// Turns a number as a Chunk holds it into one as a Codec takes it, or back.
+template <class F>
+__device__ typename F::Stored flipped(typename F::Stored stored) {
+  if constexpr (F::kFixed) {
+    return stored ^ Chunk<F, 3>::kFlip;
+  } else {
+    return stored;
+  }
+}
+
 /// Loads whole groups of words: where a warp's cells are scattered, each load costs the same whatever its
 /// size.
 template <class F, int D>
@@ -26,6 +36,15 @@ __device__ __forceinline__ physics::State<typename F::Stored, D, F::kOrder> stor
 #pragma unroll
   for (int k = Shape::kGrouped; k < Shape::kSize; ++k) stored[k] = __ldg(grid + Shape::offset(padded, k));
   return stored;
+}
+
+/// The same as a Codec takes them.
+template <class F, int D>
+__device__ __forceinline__ auto numbers_at(const typename F::Stored* grid, Index padded) {
+  auto numbers = stored_at<F, D>(grid, padded);
+#pragma unroll
+  for (int k = 0; k < Chunk<F, D>::kSize; ++k) numbers[k] = flipped<F>(numbers[k]);
+  return numbers;
 }
 
 template <class Real, int D, int Order, class StateOf>

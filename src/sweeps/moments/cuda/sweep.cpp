@@ -11,6 +11,8 @@
 namespace eddyline::cuda {
 namespace {
 
+constexpr double kThinShare = 0.05;  ///< Of a subdomain's cells, in a send layer that counts as thin.
+
 /// Besides the states there are planes of zeros, and in compact memory a copy of a periodic face.
 constexpr Index planes_held(Index planes, bool compact) {
   constexpr Index kFace = DoubleSweep::kMargin;
@@ -24,7 +26,7 @@ class MomentSweep final : public Sweep {
   using Stored = typename F::Stored;
   using Kernels = CellKernels<F, D>;
   static constexpr int kSize = Chunk<F, D>::kSize;
-  static constexpr bool kMaySweepTwice = std::is_same_v<F, Fp32<2>> && D == 3;
+  static constexpr bool kMaySweepTwice = std::is_same_v<Real, float> && F::kOrder == 2 && D == 3;
 
  public:
   MomentSweep(const LevelContext& level, const Layout& layout, const BoundaryTable<Real, D, F::kOrder>& table,
@@ -46,7 +48,7 @@ class MomentSweep final : public Sweep {
     describe(level.flow, layout);
     allocate_states(layout);
     const LaunchShapes shapes =
-        choose_launch_shapes(level.flow, layout, table.segments, Chunk<F, D>::kCells, compact);
+        choose_launch_shapes(level.flow, layout, table.segments, compact, card_limits());
     launches_.push_back(upload(shapes.single, 1));
     if (shapes.twice) {
       launches_.push_back(upload(*shapes.twice, 2));
@@ -87,6 +89,8 @@ class MomentSweep final : public Sweep {
     const BlockTile* tiles;
     int tile_count;
     int send_tiles;
+    bool is_send_layer_thin;
+    int first_x;
     int rows;
     SlabDependency dependency;
   };
@@ -108,7 +112,6 @@ class MomentSweep final : public Sweep {
     a.segments = cells_.segments;
     a.saturated = cells_.saturated;
     a.first_time = clock_.batch_start_on_device;
-    a.end_bonus = DoubleSweep::end_bonus(layout.nx, a.wraps[0]);
     a.plane_bytes = layout.pitch * layout.rows * kSize * sizeof(Stored);
     if (a.plane_bytes > std::numeric_limits<std::uint32_t>::max()) {
       throw MachineError(
@@ -143,8 +146,13 @@ class MomentSweep final : public Sweep {
 
   /// A sweep of `steps` steps reads that many planes past a tile.
   Launch upload(const LaunchShape& shape, int steps) {
-    Launch launch{
-        device_.copy_of(shape.tiles), static_cast<int>(shape.tiles.size()), shape.send_tiles, shape.rows, {}};
+    Launch launch{device_.copy_of(shape.tiles),
+                  static_cast<int>(shape.tiles.size()),
+                  shape.send_tiles,
+                  shape.send_share < kThinShare,
+                  shape.first_x,
+                  shape.rows,
+                  {}};
     if (!compact_) return launch;
     const Index shift = spare_planes(arguments_.layout.planes);
     const auto slabs = static_cast<int>(shape.tiles_in_slab.size());
@@ -163,6 +171,7 @@ class MomentSweep final : public Sweep {
     SweepArguments<F> a = arguments_;
     a.from = states_[current_];
     a.to = states_[1 - current_];
+    a.first_x = launch.first_x;
     a.dependency = launch.dependency;
     a.step = static_cast<int>(clock_.steps_into_batch() + ahead);
     for (int i = 0; i < steps; ++i) a.time_coefficients[i] = clock_.coefficients<Real>(ahead + i);
@@ -173,15 +182,17 @@ class MomentSweep final : public Sweep {
                                 device_.stream());
     if constexpr (kMaySweepTwice) {
       if (steps == 2)
-        DoubleSweep::find_corrections(a, boundary_, entries_, cells_.fluid, middle_, correction_,
-                                      device_.stream());
+        DoubleSweep::find_corrections(a, boundary_, entries_, cells_.codec, cells_.fluid, middle_,
+                                      correction_, device_.stream());
     }
-    if (exchanges) {
-      launch_tiles(a, steps, 0, launch.send_tiles, halo_.fork());
-      halo_.pack(halo_copier(1 - current_));
-    }
-    launch_tiles(a, steps, exchanges ? launch.send_tiles : 0, launch.tile_count, device_.stream());
-    if (exchanges) halo_.deliver(halo_copier(1 - current_));
+    if (!exchanges) return launch_tiles(a, steps, 0, launch.tile_count, device_.stream());
+    launch_tiles(a, steps, 0, launch.send_tiles, halo_.fork());
+    halo_.pack(halo_copier(1 - current_));
+    // A tile holds its multiprocessor to the end, so a kernel that is launched beside a sweep may wait long
+    // for one. A thin send layer is therefore packed before the rest is begun.
+    if (launch.is_send_layer_thin) halo_.join();
+    launch_tiles(a, steps, launch.send_tiles, launch.tile_count, device_.stream());
+    halo_.deliver(halo_copier(1 - current_));
   }
 
   void launch_tiles(SweepArguments<F> a, int steps, int first, int end, cudaStream_t stream) const {
@@ -205,13 +216,12 @@ class MomentSweep final : public Sweep {
     };
   }
 
-  /// The double sweep makes its own ghosts at faces that do not wrap.
+  /// Through a periodic face a sweep reads a plane for each step, and through any other only one.
   static void find_ghost_planes(SweepArguments<F>& a, int steps) {
     for (const int upper : {0, 1}) {
       const Index from = a.ghosts[2][upper].from;
-      const bool is_read = from >= 0 && (steps == 1 || a.wraps[2]);
-      a.ghost_planes[upper] =
-          is_read ? a.from + (upper == 0 ? from + 1 - steps : from) * a.plane_bytes : a.zeros;
+      const Index first = upper == 0 && a.wraps[2] ? from + 1 - steps : from;
+      a.ghost_planes[upper] = from >= 0 ? a.from + first * a.plane_bytes : a.zeros;
     }
   }
 

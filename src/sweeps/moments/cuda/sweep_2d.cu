@@ -22,12 +22,12 @@ __global__ void __launch_bounds__(kWarp* kTilesABlock) sweep_2d(const __grid_con
     number = __shfl_sync(~0U, lane == 0 ? enter(a.dependency, a.tiles, a.tile_count) : 0, 0);
   const BlockTile tile = a.tiles[number];
 
-  const int x = tile.column * Own::Shape::kCells + lane * kCount;
+  const int x = a.first_x + tile.column * Own::Shape::kCells + lane * kCount;
   if (x < a.layout.nx) {
     const bool is_single = x + 1 == a.layout.nx;
     const Ghost sides[2] = {layer_at(x - 1, a.layout.nx, a.ghosts[0]),
                             layer_at(x + kCount, a.layout.nx, a.ghosts[0])};
-    typename Own::RowReader own(a, 0, tile.column, lane);
+    typename Own::RowReader own(a, 0, x);
     typename Own::CellReader left(a, sides[0].from, 0);
     typename Own::CellReader right(a, sides[1].from, 0);
     Finisher<F, 2, true> finisher(a, tile, 0, lane);

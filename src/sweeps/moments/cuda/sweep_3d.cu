@@ -41,21 +41,17 @@ struct TileSweep {
   using Parts = RowParts<Real, kCount>;
   using Moments = physics::Moments<Real, 3>;
 
-  // Each row has two receive buffers in shared memory, used for alternate planes so that none is written
-  // while it is read. What the outer rows send out of the tile goes to spare ones that nobody reads.
-  static constexpr unsigned kFromAbove = 0;
-  static constexpr unsigned kFromBelow = Parts::kBytes;
-  static constexpr unsigned kFromLeft = 2 * kFromBelow;
-  static constexpr unsigned kFromRight = kFromLeft + 80;
-  static constexpr unsigned kExchangeBytes = kFromRight + 80;
-  static constexpr int kRow = 2 * kExchangeBytes;
+  // Between a row's slots lies what the halo sends it from the left and the right. There are two of each, for
+  // alternate planes, so that none is written while it is read.
+  static constexpr int kSideBytes = 80;
+  using Slots = RowSlots<4 * kSideBytes>;
+  static_assert(Slots::kBytesARow == kSweepShared.a_warp);
 
   const SweepArguments<F>& a;
   const BlockTile tile;
   const int lane;
-  char* const shared;
 
-  EDDYLINE_DEVICE int first_x() const { return tile.column * Own::Shape::kCells; }
+  EDDYLINE_DEVICE int first_x() const { return a.first_x + tile.column * Own::Shape::kCells; }
   EDDYLINE_DEVICE int last_x() const {
     return min(first_x() + Own::Shape::kCells, static_cast<int>(a.layout.nx)) - 1;
   }
@@ -63,22 +59,31 @@ struct TileSweep {
     return layer_at(tile.first_row + row, a.layout.rows, a.ghosts[1]);
   }
 
-  /// The start of a row's buffers, and a lane's offset in them.
-  EDDYLINE_DEVICE char* exchange(int row, int parity) const {
-    return shared + row * kRow + parity * kExchangeBytes;
+  /// The halo's rows have one slot each, before the first row's and after the last's.
+  EDDYLINE_DEVICE static Slots slots(int row) {
+    return {shared_memory() + kSlotBytes + row * Slots::kBytesARow};
   }
-  EDDYLINE_DEVICE auto slot() const { return Parts::Lines::offsets(0, lane); }
+
+  /// The slots that a row writes in planes of this parity, and reads in the others.
+  EDDYLINE_DEVICE static char* lower(int row, int parity) {
+    return parity == 0 ? slots(row).lower() : slots(row).below();
+  }
+  EDDYLINE_DEVICE static char* upper(int row, int parity) {
+    return parity == 0 ? slots(row).upper() : slots(row).above();
+  }
+  EDDYLINE_DEVICE static char* from_side(int row, int parity, int side) {
+    return slots(row).own() + (2 * parity + side) * kSideBytes;
+  }
 
   template <bool Walls>
   EDDYLINE_DEVICE void sweep_row(int row) const {
-    typename Own::RowReader own(a, tile.first_row + row, tile.column, lane);
+    const int x = first_x() + lane * kCount;
+    typename Own::RowReader own(a, tile.first_row + row, x);
     Finisher<F, 3, Walls> finisher(a, tile, tile.first_row + row, lane);
     Planes<F> planes(a, tile);
-    const int x = first_x() + lane * kCount;
     const bool is_last = x <= last_x() && x + kCount > last_x();
     const bool is_single = x == last_x();
     const unsigned own_line = Own::cache_line(a, tile.first_row + row, tile.column, lane);
-    const int row_below = row == 0 ? tile.rows : row - 1;
 
     own.fetch(planes.ahead());
     // With third cumulants a second copy of the loop costs more than it saves.
@@ -87,26 +92,23 @@ struct TileSweep {
       Parts parts;
 #pragma unroll
       for (int cell = 0; cell < kCount; ++cell) parts.split(cell, Own::collide(a, own.state(a, cell)));
-      parts.up.store(exchange(row + 1, parity) + kFromBelow, slot());
-      parts.down.store(exchange(row_below, parity) + kFromAbove, slot());
+      parts.store(lower(row, parity), upper(row, parity), lane);
       own.fetch(planes.ahead());
       // Hides latency in 16 bits. Wider formats are bound by bandwidth, and lose by this.
       if (F::kFixed && planes.is_own()) prefetch_to_l2(planes.ahead() + a.plane_bytes + own_line);
       barrier(tile.rows + 1);
 
-      const char* mine = exchange(row, parity);
-      parts.up.load(mine + kFromBelow, slot());
-      parts.down.load(mine + kFromAbove, slot());
+      parts.load(lower(row, 1 - parity), upper(row, 1 - parity), lane);
       Moments m[kCount];
       parts.merge(m);
-      stream_along_x<Walls>(m, mine, is_last, is_single);
+      stream_along_x<Walls>(m, row, parity, is_last, is_single);
       finisher.take(a, planes, m, own.at);
     });
   }
 
   /// `is_single` marks a lane whose second cell is padding.
   template <bool Walls>
-  EDDYLINE_DEVICE void stream_along_x(Moments (&m)[kCount], const char* mine, bool is_last,
+  EDDYLINE_DEVICE void stream_along_x(Moments (&m)[kCount], int row, int parity, bool is_last,
                                       bool is_single) const {
     physics::Array<physics::Parts<Real>, kCount> parts[kLines];
     Real from_left[kLines];
@@ -119,9 +121,9 @@ struct TileSweep {
       from_right[line] = __shfl_down_sync(~0U, parts[line][0].down, 1);
       from_second[line] = parts[line][kCount - 1].down;
     }
-    replace_if(lane == 0, from_left, mine + kFromLeft);
-    replace_if(is_last, from_right, mine + kFromRight);
-    if (Walls && kCount == 2) replace_if(is_single, from_second, mine + kFromRight);
+    replace_if(lane == 0, from_left, from_side(row, parity, 0));
+    replace_if(is_last, from_right, from_side(row, parity, 1));
+    if (Walls && kCount == 2) replace_if(is_single, from_second, from_side(row, parity, 1));
 #pragma unroll
     for (int line = 0; line < kLines; ++line) {
       parts[line][kCount - 1].down = from_second[line];
@@ -137,7 +139,8 @@ struct TileSweep {
 #pragma unroll
     for (int cell = 0; cell < kCount; ++cell) parts.split(cell, Own::collide(a, reader.state(a, cell)), sign);
     reader.fetch_or_zero(a, next);
-    (Up ? parts.up : parts.down).store(to, slot());
+    (Up ? parts.up : parts.down).store(to, Parts::Lines::offsets(0, lane));
+    __syncwarp();  // Keeps the compiler from putting off these loads until all collisions are done.
   }
 
   /// All lanes serve the rows below and above the tile. Then each half of the warp serves the column on one
@@ -154,19 +157,19 @@ struct TileSweep {
     const Ghost beside = layer_at(side == 0 ? first_x() - 1 : last_x() + 1, a.layout.nx, a.ghosts[0]);
     const Ghost level = row <= tile.rows ? row_at(row) : Ghost{};
     const Real inward_sign = side == 0 ? beside.sign : -beside.sign;
-    typename Own::RowReader lower(a, below.from, tile.column, lane);
-    typename Own::RowReader upper(a, above.from, tile.column, lane);
+    typename Own::RowReader bottom(a, below.from, first_x() + lane * kCount);
+    typename Own::RowReader top(a, above.from, first_x() + lane * kCount);
     typename Own::CellReader column(a, beside.from, level.from);
     typename Own::CellReader corner(a, beside.from, is_full ? above.from : -1);
     Planes<F> planes(a, tile);
 
-    lower.fetch_or_zero(a, planes.ahead());
-    upper.fetch_or_zero(a, planes.ahead());
+    bottom.fetch_or_zero(a, planes.ahead());
+    top.fetch_or_zero(a, planes.ahead());
     column.fetch_or_zero(a, planes.ahead());
     if (kMayBeFull) corner.fetch_or_zero(a, planes.ahead());
     planes.template for_each<false>(a, [&](int parity) {
-      send_inward<true>(lower, below.sign, planes.ahead(), exchange(0, parity) + kFromBelow);
-      send_inward<false>(upper, above.sign, planes.ahead(), exchange(tile.rows - 1, parity) + kFromAbove);
+      send_inward<true>(bottom, below.sign, planes.ahead(), upper(-1, parity));
+      send_inward<false>(top, above.sign, planes.ahead(), lower(tile.rows, parity));
 
       Moments m = Own::collide(a, column.state(a));
       column.fetch_or_zero(a, planes.ahead());
@@ -178,10 +181,10 @@ struct TileSweep {
         parts[line].down = __shfl_down_sync(~0U, parts[line].down, 1);
       }
       if (is_full) {
-        const Moments top = Own::collide(a, corner.state(a));
+        const Moments last = Own::collide(a, corner.state(a));
 #pragma unroll
         for (int line = 0; line < kLines; ++line) {
-          if (row == kHalf - 2) parts[line].down = physics::split<1>(top, line, Real(above.sign)).down;
+          if (row == kHalf - 2) parts[line].down = physics::split<1>(last, line, Real(above.sign)).down;
         }
       }
       // Inside the branch, the compiler would wait for these loads in order to move them.
@@ -189,8 +192,7 @@ struct TileSweep {
 #pragma unroll
       for (int line = 0; line < kLines; ++line) physics::merge<1>(m, line, parts[line]);
       if (row >= 0 && row < tile.rows) {
-        auto* edge = static_cast<Real*>(
-            __builtin_assume_aligned(exchange(row, parity) + (side == 0 ? kFromLeft : kFromRight), 16));
+        auto* edge = static_cast<Real*>(__builtin_assume_aligned(from_side(row, parity, side), 16));
 #pragma unroll
         for (int line = 0; line < kLines; ++line) edge[line] = physics::split<0>(m, line, inward_sign).up;
       }
@@ -203,10 +205,7 @@ struct TileSweep {
 template <class F, ViscosityLaw Law>
 __global__ void __launch_bounds__(most_warps(F::kOrder) * kWarp, 1)
     sweep_3d(const __grid_constant__ SweepArguments<F> a) {
-  extern __shared__ uint4 shared[];
-  const TileSweep<F, Law> sweep{a, take_tile(a, shared), static_cast<int>(threadIdx.x),
-                                reinterpret_cast<char*>(shared)};
-  static_assert(sweep.kRow == sweep_shared_bytes(0));
+  const TileSweep<F, Law> sweep{a, take_tile(a), static_cast<int>(threadIdx.x)};
   const int row = warp_number();
   if (row == sweep.tile.rows) return sweep.sweep_halo();
   if (row < sweep.tile.rows)
@@ -219,7 +218,7 @@ template <class F>
 void launch_sweep_3d(const SweepArguments<F>& arguments, int rows, ViscosityLaw law, cudaStream_t stream) {
   launch_blocks(law == ViscosityLaw::constant ? sweep_3d<F, ViscosityLaw::constant>
                                               : sweep_3d<F, ViscosityLaw::smagorinsky>,
-                arguments, rows + 1, sweep_shared_bytes(rows), stream);
+                arguments, rows + 1, kSweepShared.bytes(rows + 1), stream);
 }
 
 const void* sweep_3d_kernel(const Scheme& scheme) {

@@ -8,6 +8,6 @@ namespace eddyline::cuda {
 
 const void* sweep_2d_kernel(const Scheme& scheme);
 const void* sweep_3d_kernel(const Scheme& scheme);
-const void* double_sweep_kernel();
+const void* double_sweep_kernel(Precision precision);
 
 }  // namespace eddyline::cuda

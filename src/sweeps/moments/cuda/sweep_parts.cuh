@@ -61,15 +61,20 @@ struct Packet {
     for (int k = 0; k < N - kGrouped; ++k) prefetch_to_l2(base + at.last + k * kWarp * sizeof(W));
   }
 
-  EDDYLINE_DEVICE void store(char* base, Offsets at) const {
-#pragma unroll
-    for (int k = 0; k < kGrouped; k += kGroup) {
+  /// Stores the group that begins with word k, or that word alone if it comes after the groups.
+  EDDYLINE_DEVICE void store(char* base, Offsets at, int k) const {
+    if (k >= kGrouped) {
+      reinterpret_cast<W*>(base + at.last)[(k - kGrouped) * kWarp] = word[k];
+    } else if (k % kGroup == 0) {
       uint4 group;
       memcpy(&group, word + k, sizeof group);
       *reinterpret_cast<uint4*>(base + at.first + k * kWarp * sizeof(W)) = group;
     }
+  }
+
+  EDDYLINE_DEVICE void store(char* base, Offsets at) const {
 #pragma unroll
-    for (int k = kGrouped; k < N; ++k) reinterpret_cast<W*>(base + at.last)[(k - kGrouped) * kWarp] = word[k];
+    for (int k = 0; k < N; ++k) store(base, at, k);
   }
 };
 
@@ -96,10 +101,9 @@ class Planes {
         depth_(tile.last_plane - tile.first_plane),
         inside_(a.from + (tile.first_plane - 1) * a.plane_bytes),
         ahead_(tile.first_plane == 0 ? a.ghost_planes[0] : inside_),
-        last_(tile.last_plane == a.layout.planes ? a.ghost_planes[1]
-                                                 : a.from + tile.last_plane * a.plane_bytes),
+        last_(is_last(a, tile) ? a.ghost_planes[1] : a.from + tile.last_plane * a.plane_bytes),
         sign_(tile.first_plane == 0 ? a.ghosts[2][0].sign : 1),
-        last_sign_(tile.last_plane == a.layout.planes ? a.ghosts[2][1].sign : 1) {}
+        last_sign_(static_cast<int>(kept(is_last(a, tile) ? a.ghosts[2][1].sign : 1))) {}
 
   /// The plane to fetch: at first the first one, and within for_each() the one after the current.
   EDDYLINE_DEVICE const char* ahead() const { return ahead_; }
@@ -128,6 +132,10 @@ class Planes {
   }
 
  private:
+  EDDYLINE_DEVICE static bool is_last(const SweepArguments<F>& a, const BlockTile& tile) {
+    return tile.last_plane == static_cast<int>(a.layout.planes);
+  }
+
   int remaining_;  ///< After the current one.
   int depth_;
   const char* inside_;
@@ -146,27 +154,36 @@ struct Cells {
   using State = physics::State<Real, D, F::kOrder>;
   using Words = Packet<std::conditional_t<F::kFixed, std::uint32_t, Word<Real, kCount>>, kSize>;
 
-  /// Where in a plane a lane's words are. Lanes past the end of the row repeat the last, which costs no
-  /// traffic.
-  EDDYLINE_DEVICE static typename Words::Offsets offsets(const SweepArguments<F>& a, Index row, int chunk,
-                                                         int lane) {
-    const auto lanes = static_cast<int>((a.layout.nx - 1 - chunk * Shape::kCells) / kCount);
-    const auto at =
-        Words::offsets((row * a.layout.pitch * kSize + chunk * Shape::kLength) * sizeof(typename F::Stored),
-                       min(lane, lanes));
+  /// Where in a plane the words of the lane that begins at `x` are. Lanes past the end of the row repeat the
+  /// last, which costs no traffic.
+  EDDYLINE_DEVICE static typename Words::Offsets offsets(const SweepArguments<F>& a, Index row, int x) {
+    const unsigned cell = min(x, static_cast<int>(a.layout.nx) - 1);
+    const auto at = Words::offsets(
+        (row * a.layout.pitch * kSize + cell / Shape::kCells * Shape::kLength) * sizeof(typename F::Stored),
+        cell % Shape::kCells / kCount);
     return {kept(at.first), kept(at.last)};
   }
 
-  /// Where in a plane one of a chunk's cache lines is: between them, the lanes name the first 32.
+  /// Where in a plane one of the cache lines of a tile's row is: between them, the lanes name all of a chunk
+  /// in 16 bits. A tile that begins within a chunk also has the first words of each group of the next.
   EDDYLINE_DEVICE static unsigned cache_line(const SweepArguments<F>& a, Index row, int chunk, int lane) {
     constexpr int kBytes = Shape::kLength * sizeof(typename F::Stored);
-    return kept((row * (a.layout.pitch / Shape::kCells) + chunk) * kBytes + lane * 128 % kBytes);
+    constexpr int kGroupBytes = 16 * kWarp;
+    const bool is_beyond = a.first_x > 0 && lane >= kWarp / 2;
+    const int within =
+        is_beyond ? kBytes + lane % ((kBytes - 1) / kGroupBytes + 1) * kGroupBytes : lane * 128 % kBytes;
+    return kept((row * (a.layout.pitch / Shape::kCells) + chunk) * kBytes + within);
   }
 
   /// A count in the middle bytes of a float is a subnormal in proportion to it: so it needs no conversion.
+  EDDYLINE_DEVICE static float count_in(std::uint32_t word, unsigned selector) {
+    return __uint_as_float(__byte_perm(word, 0, selector));
+  }
+  EDDYLINE_DEVICE static unsigned selector_of(int cell) { return cell == 0 ? 0x4104 : 0x4324; }
+
   EDDYLINE_DEVICE static Real number(const Words& words, int k, int cell) {
     if constexpr (F::kFixed) {
-      return __uint_as_float(__byte_perm(words.word[k], 0, cell == 0 ? 0x4104 : 0x4324));
+      return count_in(words.word[k], selector_of(cell));
     } else {
       return words.word[k].cell[cell];
     }
@@ -178,8 +195,8 @@ struct Cells {
     typename Words::Offsets at;
     bool present;
 
-    EDDYLINE_DEVICE RowReader(const SweepArguments<F>& a, Index row, int chunk, int lane)
-        : at(offsets(a, max(row, Index{0}), chunk, lane)), present(row >= 0) {}
+    EDDYLINE_DEVICE RowReader(const SweepArguments<F>& a, Index row, int x)
+        : at(offsets(a, max(row, Index{0}), x)), present(row >= 0) {}
 
     EDDYLINE_DEVICE void fetch(const char* plane) { words.load(plane, at); }
     EDDYLINE_DEVICE void fetch_or_zero(const SweepArguments<F>& a, const char* plane) {
@@ -190,38 +207,47 @@ struct Cells {
     }
   };
 
-  /// The same for a single cell anywhere in a plane.
-  struct CellReader {
-    using Number = std::conditional_t<F::kFixed, std::uint16_t, Real>;
-    std::conditional_t<F::kFixed, unsigned, Real> numbers[kSize];
+  /// The same for a single cell anywhere in a plane, number by number.
+  struct NumberReader {
+    Real numbers[kSize];
     unsigned first;
     unsigned last;
     bool present;
 
-    EDDYLINE_DEVICE CellReader(const SweepArguments<F>& a, Index x, Index row) : present(x >= 0 && row >= 0) {
+    EDDYLINE_DEVICE NumberReader(const SweepArguments<F>& a, Index x, Index row)
+        : present(x >= 0 && row >= 0) {
       const Index padded = present ? x + row * a.layout.pitch : 0;
-      first = kept(Shape::offset(padded, 0) * sizeof(Number));
-      last = kept(Shape::offset(padded, Shape::kGrouped) * sizeof(Number));
+      first = kept(Shape::offset(padded, 0) * sizeof(Real));
+      last = kept(Shape::offset(padded, Shape::kGrouped) * sizeof(Real));
     }
     EDDYLINE_DEVICE void fetch_or_zero(const SweepArguments<F>& a, const char* plane) {
       if (!present) plane = a.zeros;
 #pragma unroll
       for (int k = 0; k < Shape::kGrouped; ++k)
-        numbers[k] = reinterpret_cast<const Number*>(plane + first)[Shape::offset(0, k)];
+        numbers[k] = reinterpret_cast<const Real*>(plane + first)[Shape::offset(0, k)];
 #pragma unroll
       for (int k = Shape::kGrouped; k < kSize; ++k)
-        numbers[k] = reinterpret_cast<const Number*>(plane + last)[(k - Shape::kGrouped) * Shape::kCells];
+        numbers[k] = reinterpret_cast<const Real*>(plane + last)[(k - Shape::kGrouped) * Shape::kCells];
     }
     EDDYLINE_DEVICE State state(const SweepArguments<F>& a) const {
-      return decode(a, [&](int k) -> Real {
-        if constexpr (F::kFixed) {
-          return __uint_as_float(numbers[k] << 8);
-        } else {
-          return numbers[k];
-        }
-      });
+      return decode(a, [&](int k) { return numbers[k]; });
     }
   };
+
+  /// In 16 bits a pair of cells takes no more registers than one, and a quarter of the loads.
+  struct PairReader : RowReader {
+    unsigned selector;
+
+    EDDYLINE_DEVICE PairReader(const SweepArguments<F>& a, Index x, Index row)
+        : RowReader(a, x < 0 ? -1 : row, static_cast<int>(max(x, Index{0}))),
+          selector(kept(selector_of(x & 1))) {}
+
+    EDDYLINE_DEVICE State state(const SweepArguments<F>& a) const {
+      return decode(a, [&](int k) { return count_in(this->words.word[k], selector); });
+    }
+  };
+
+  using CellReader = std::conditional_t<F::kFixed, PairReader, NumberReader>;
 
   template <class GetNumber>
   EDDYLINE_DEVICE static State decode(const SweepArguments<F>& a, const GetNumber& number) {
@@ -236,10 +262,23 @@ struct Cells {
     return s;
   }
 
-  EDDYLINE_DEVICE static physics::Moments<Real, D> collide(const SweepArguments<F>& a, const State& s) {
+  /// Turns what round_to_counts() leaves into the states that a later sweep would read.
+  EDDYLINE_DEVICE static void decode_counts(const SweepArguments<F>& a, State (&s)[kCount]) {
+    if constexpr (F::kFixed) {
+#pragma unroll
+      for (int cell = 0; cell < kCount; ++cell)
+        s[cell] = decode(a, [&](int k) { return count_in(__float_as_uint(s[cell][k]), selector_of(0)); });
+    }
+  }
+
+  EDDYLINE_DEVICE static physics::Relaxation<Real> rate(const SweepArguments<F>& a) {
     physics::Relaxation<Real> rate = a.rate;
     if (F::kFixed && F::kOrder == 2) rate.one_minus_omega = 1;  // See Coding.
-    return physics::collide<D>(s, rate, Law);
+    return rate;
+  }
+
+  EDDYLINE_DEVICE static physics::Moments<Real, D> collide(const SweepArguments<F>& a, const State& s) {
+    return physics::collide<D>(s, rate(a), Law);
   }
 };
 

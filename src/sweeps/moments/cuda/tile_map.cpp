@@ -8,6 +8,27 @@
 
 namespace eddyline::cuda {
 
+Box swept_cells(const Flow& flow, int steps) {
+  const auto& subdomain = flow.grid.subdomain;
+  return in_tile_axes(flow.grid, subdomain && subdomain->steps <= steps ? subdomain->owned : flow.grid.box());
+}
+
+/// Columns that do not begin at zero meet within memory sectors, which is worth it only if it saves one.
+Columns::Columns(const Flow& flow, int steps, Index width) : count(divide_up(flow.grid.cells[0], width)) {
+  // A single sweep of a wider format is bound by memory, and a last column of a few cells costs it little.
+  if (steps == 1 && flow.scheme.precision != Precision::fixed16) return;
+  Box cells = swept_cells(flow, steps);
+  if (steps > 1) {
+    // A face that does not wrap invalidates no margin, so there the double sweep can keep that too.
+    const Index margin = flow.grid.wraps(0) || count == 1 ? 0 : DoubleSweep::kMargin;
+    cells.begin[0] = margin;
+    cells.end[0] = flow.grid.cells[0] - margin;
+  }
+  if (divide_up(cells.extent(0), width) == count) return;
+  first_x = cells.begin[0];
+  count = divide_up(cells.extent(0), width);
+}
+
 TileMap::TileMap(const Flow& flow, const Layout& layout, const std::vector<Segment>& segments, int steps,
                  int width)
     : flow_(flow),
@@ -15,33 +36,38 @@ TileMap::TileMap(const Flow& flow, const Layout& layout, const std::vector<Segme
       segments_(segments),
       steps_(steps),
       width_(width),
-      end_bonus_(steps > 1 ? DoubleSweep::end_bonus(layout.nx, flow.grid.wraps(0)) : 0),
+      columns_(flow, steps, width),
+      swept_(swept_cells(flow, steps)),
       core_(in_tile_axes(flow.grid, flow.grid.subdomain ? core_of(flow.grid) : flow.grid.box())) {}
 
-Index TileMap::columns() const { return divide_up(layout_.nx - 2 * end_bonus_, width_); }
-
-BlockTile TileMap::block_for(const Tile& tile, int slab) const {
-  BlockTile block{static_cast<int>(tile.begin[0] / width_),
-                  static_cast<int>(tile.begin[1]),
-                  static_cast<int>(tile.extent(1)),
-                  static_cast<int>(tile.begin[2]),
-                  static_cast<int>(tile.end[2]),
-                  slab,
-                  false};
-  block.has_walls = has_walls(cells_of(block));
-  return block;
+std::vector<BlockTile> TileMap::slabs(Index row_parts, Index depth) const {
+  const auto row = [&](Index part) {
+    return static_cast<int>(swept_.begin[1] + split_point(swept_.extent(1), row_parts, part));
+  };
+  const auto plane = [&](Index slab) {
+    return static_cast<int>(std::min(swept_.begin[2] + slab * depth, swept_.end[2]));
+  };
+  std::vector<BlockTile> tiles;
+  for (int slab = 0; slab < divide_up(swept_.extent(2), depth); ++slab) {
+    for (Index part = 0; part < row_parts; ++part) {
+      for (int column = 0; column < columns_.count; ++column) {
+        BlockTile tile{column, row(part), row(part + 1) - row(part), plane(slab), plane(slab + 1),
+                       slab,   false};
+        tile.has_walls = has_walls(cells_of(tile));
+        tiles.push_back(tile);
+      }
+    }
+  }
+  return tiles;
 }
 
 std::vector<BlockTile> TileMap::ranges_between_walls(Index row_parts, int deepest,
                                                      const ZRangeCosts& costs) const {
-  std::vector<BlockTile> pillars;
+  const std::vector<BlockTile> pillars = slabs(row_parts, layout_.planes);
   std::vector<ZRange> ranges;
-  for (const Tile& tile : make_tiles(layout_, width_, row_parts, layout_.planes)) {
-    if (tile.begin[0] >= columns() * width_) continue;
-    const ZRange whole{static_cast<int>(pillars.size()), 0, static_cast<int>(layout_.planes), false};
-    pillars.push_back(block_for(tile, 0));
+  for (const ZRange& whole : ranges_of(pillars)) {
     std::vector<bool> walls(layout_.planes);
-    for (Tile plane = cells_of(pillars.back()); pillars.back().has_walls && plane.begin[2] < layout_.planes;
+    for (Tile plane = cells_of(pillars[whole.column]); whole.has_walls && plane.begin[2] < whole.end_plane;
          ++plane.begin[2]) {
       plane.end[2] = plane.begin[2] + 1;
       walls[plane.begin[2]] = has_walls(plane);
@@ -51,9 +77,33 @@ std::vector<BlockTile> TileMap::ranges_between_walls(Index row_parts, int deepes
   return tiles_of(ranges, pillars);
 }
 
+void TileMap::trim_to_fluid(std::vector<BlockTile>& tiles) const {
+#pragma omp parallel for if (layout_.padded_size() > 1000000)
+  for (BlockTile& tile : tiles) {
+    Tile cells = cells_of(tile);
+    cells.begin[0] &= -Segment::kCells;
+    const Tile fluid = fluid_bounds(layout_, segments_, cells);
+    tile.first_row = static_cast<int>(fluid.begin[1]);
+    tile.rows = static_cast<int>(fluid.extent(1));
+    tile.first_plane = static_cast<int>(fluid.begin[2]);
+    tile.last_plane = static_cast<int>(fluid.end[2]);
+  }
+  std::erase_if(tiles, [](const BlockTile& tile) { return tile.rows == 0; });
+}
+
 /// Neighbours share their margins through the cache only while they march in step. So in a double sweep,
 /// tiles that take about equally long follow the send layer, and those with walls come last.
 int TileMap::put_in_order(std::vector<BlockTile>& tiles) const {
+  for (const Index z : {core_.begin[2], core_.end[2]}) {
+    for (std::size_t i = 0, count = tiles.size(); i < count; ++i) {
+      BlockTile upper = tiles[i];
+      const Tile inner = overlap(cells_of(upper), core_);
+      const bool is_inner = inner.extent(0) == cells_of(upper).extent(0) && inner.extent(1) == upper.rows;
+      if (!is_inner || z <= upper.first_plane || z >= upper.last_plane) continue;
+      tiles[i].last_plane = upper.first_plane = static_cast<int>(z);
+      tiles.push_back(upper);
+    }
+  }
   const bool is_double = steps_ > 1;
   std::ranges::sort(tiles, {}, [&](const BlockTile& t) {
     return std::tuple(!is_outermost(t), is_double && t.has_walls,
@@ -64,11 +114,12 @@ int TileMap::put_in_order(std::vector<BlockTile>& tiles) const {
 
 /// Those that a block writes.
 Tile TileMap::cells_of(const BlockTile& t) const {
-  const auto start = [&](Index column) {
-    return column == 0 ? 0 : column == columns() ? layout_.nx : column * width_ + end_bonus_;
-  };
-  return {{start(t.column), t.first_row, t.first_plane},
-          {start(t.column + 1), t.first_row + t.rows, t.last_plane}};
+  const Index first = columns_.first_x + t.column * width_;
+  Tile cells{{first, t.first_row, t.first_plane},
+             {std::min(first + width_, layout_.nx), t.first_row + t.rows, t.last_plane}};
+  if (steps_ > 1 && t.column == 0) cells.begin[0] = 0;
+  if (steps_ > 1 && t.column + 1 == columns_.count) cells.end[0] = layout_.nx;
+  return cells;
 }
 
 /// Whether a tile has ghosts, or cells that other ranks need.

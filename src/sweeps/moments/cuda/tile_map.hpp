@@ -8,21 +8,35 @@
 
 namespace eddyline::cuda {
 
+/// The cells that a sweep of so many steps must write, along a tile's axes. It leaves out a subdomain's
+/// ghosts if an exchange replaces them before the next sweep.
+Box swept_cells(const Flow& flow, int steps);
+
+/// The columns of tiles. Column i begins at first_x + i * width.
+struct Columns {
+  Index first_x = 0;
+  Index count = 0;
+
+  Columns(const Flow& flow, int steps, Index width);
+};
+
 /// Where the tiles of one kind of sweep lie, relative to the walls and to a subdomain's send layer.
 class TileMap {
  public:
   TileMap(const Flow& flow, const Layout& layout, const std::vector<Segment>& segments, int steps, int width);
 
-  [[nodiscard]] Index columns() const;
+  /// Tiles for all swept cells, slab after slab.
+  [[nodiscard]] std::vector<BlockTile> slabs(Index row_parts, Index depth) const;
 
-  /// For a tile that starts at a multiple of the width.
-  [[nodiscard]] BlockTile block_for(const Tile& tile, int slab) const;
-
-  /// Tiles for the whole grid, cut along z where walls end.
+  /// The same cells, cut along z where walls end.
   [[nodiscard]] std::vector<BlockTile> ranges_between_walls(Index row_parts, int deepest,
                                                             const ZRangeCosts& costs) const;
 
-  /// Sorts the tiles for launching, and returns how many at the front form the send layer.
+  /// Trims rows and planes that hold no fluid from the ends of tiles, and drops the tiles that hold none.
+  void trim_to_fluid(std::vector<BlockTile>& tiles) const;
+
+  /// Sorts the tiles for launching, and returns how many at the front form the send layer. The planes that
+  /// other ranks need get tiles of their own, so that they can be sent almost as soon as the sweep begins.
   int put_in_order(std::vector<BlockTile>& tiles) const;
 
  private:
@@ -37,7 +51,8 @@ class TileMap {
   const std::vector<Segment>& segments_;
   int steps_;
   Index width_;
-  Index end_bonus_;
+  Columns columns_;
+  Box swept_;
   Box core_;
 };
 
