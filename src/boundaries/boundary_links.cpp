@@ -50,19 +50,10 @@ class Classifier {
 
   [[nodiscard]] unsigned closed_faces() const { return solid_faces_ | pressure_faces_; }
 
-  [[nodiscard]] unsigned faces_touched(const Index3& cell) const {
-    unsigned faces = 0;
-    for (int axis = 0; axis < grid_.dimensions; ++axis) {
-      if (cell[axis] == 0) faces |= 1U << face_number(axis, false);
-      if (cell[axis] == grid_.cells[axis] - 1) faces |= 1U << face_number(axis, true);
-    }
-    return faces;
-  }
-
   std::span<const BoundaryLink> classify(const Index3& cell, std::span<const CutLink> cuts) {
     Cuts cut_along{};
     for (const CutLink& cut : cuts) cut_along[cut.direction] = &cut;
-    const unsigned touched = faces_touched(cell);
+    const unsigned touched = grid_.faces_touched(cell);
 
     links_.clear();
     if ((touched & cut_faces_) != 0) return links_;  // The outermost ghosts are invalid after a step anyway.
@@ -240,10 +231,6 @@ double link_area(const Flow& flow, int opening, int direction) {
          dot(link_vector_of(direction), flow.openings[opening].normal);
 }
 
-unsigned faces_holding_pressure(const Flow& flow, unsigned faces) {
-  return faces_of_kind(flow, faces, FaceKind::pressure) | faces_of_kind(flow, faces, FaceKind::outflow);
-}
-
 void for_each_boundary_cell(const Flow& flow, const Geometry& geometry, const BoundaryVisitor& visit) {
   const Grid& grid = flow.grid;
   const Index nx = grid.cells[0];
@@ -255,11 +242,11 @@ void for_each_boundary_cell(const Flow& flow, const Geometry& geometry, const Bo
 
   for (Index row = 0; row < grid.size(); row += nx) {
     Index3 cell = grid.cell(row);
-    const bool whole_row = (classifier.faces_touched(cell) & classifier.closed_faces() & ~3U) != 0;
+    const bool whole_row = (grid.faces_touched(cell) & classifier.closed_faces() & ~3U) != 0;
     while (cell[0] < nx) {
       const auto first = cut;
       while (cut != no_more && cut->cell == row + cell[0]) ++cut;
-      const bool at_face = (classifier.faces_touched(cell) & classifier.closed_faces()) != 0;
+      const bool at_face = (grid.faces_touched(cell) & classifier.closed_faces()) != 0;
       const bool donates = *donating == row + cell[0];
       if (donates) ++donating;
       if ((at_face || donates || first != cut) && !geometry.solid(cell))

@@ -76,7 +76,4 @@ constexpr unsigned faces_ahead(int direction) {
   return faces;
 }
 
-/// Those of `faces` that are pressure or outflow faces.
-unsigned faces_holding_pressure(const Flow& flow, unsigned faces);
-
 }  // namespace eddyline

@@ -152,6 +152,11 @@ inline unsigned faces_of_kind(const Flow& flow, unsigned faces, FaceKind kind) {
   return result & faces;
 }
 
+/// Those of `faces` that are pressure or outflow faces.
+inline unsigned faces_holding_pressure(const Flow& flow, unsigned faces) {
+  return faces_of_kind(flow, faces, FaceKind::pressure) | faces_of_kind(flow, faces, FaceKind::outflow);
+}
+
 /// Whether no fluid can enter or leave the domain.
 inline bool is_sealed_off(const Flow& flow) {
   for (int number = 0; const Face& face : flow.faces) {

@@ -171,10 +171,7 @@ Vec3 riser_of(const WallHits& hits, const WallPatch& patch) {
 }
 
 WallHits::WallHits(const Flow& flow, const Geometry& geometry)
-    : grid_(flow.grid),
-      pressure_faces_(faces_of_kind(flow, kAllFaces, FaceKind::pressure) |
-                      faces_of_kind(flow, kAllFaces, FaceKind::outflow)),
-      valid_(grid_.box()) {
+    : grid_(flow.grid), pressure_faces_(faces_holding_pressure(flow, kAllFaces)), valid_(grid_.box()) {
   if (flow.nesting) {
     valid_ = overlap(grown(flow.nesting->interior, 1, grid_.dimensions), valid_);
     for (const Box& hole : flow.nesting->holes) holes_.push_back(grown(hole, 1, grid_.dimensions));
@@ -224,9 +221,7 @@ bool WallHits::is_at_interface(Index cell) const {
 }
 
 bool WallHits::is_at_pressure_face(Index cell) const {
-  const Index3 position = grid_.cell(cell);
-  const unsigned touched = grid_.faces_crossed(position, 0) | grid_.faces_crossed(position, kDirections - 1);
-  return (touched & pressure_faces_) != 0;
+  return (grid_.faces_touched(grid_.cell(cell)) & pressure_faces_) != 0;
 }
 
 std::optional<Index> WallHits::neighbour(Index cell, int direction) const {

@@ -129,6 +129,16 @@ struct Grid {
     return cell;
   }
 
+  /// A bit for each face that a cell lies beside.
+  [[nodiscard]] constexpr unsigned faces_touched(const Index3& cell) const {
+    unsigned faces = 0;
+    for (int axis = 0; axis < dimensions; ++axis) {
+      if (cell[axis] == 0) faces |= 1U << face_number(axis, false);
+      if (cell[axis] == cells[axis] - 1) faces |= 1U << face_number(axis, true);
+    }
+    return faces;
+  }
+
   /// A bit for each face that a link from a cell crosses.
   [[nodiscard]] constexpr unsigned faces_crossed(const Index3& cell, int direction) const {
     const auto c = direction_vector(direction);
