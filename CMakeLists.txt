@@ -40,7 +40,7 @@ endif()
 
 # Each layer may use only those before it.
 foreach(layer
-    physics system numerics grid expression parallel flow mpi trace geometry case
+    physics system numerics grid expression parallel flow mpi trace geometry motion case
     state device boundaries solver stages loops sweeps reference accelerator/rtl accelerator/solver backends
     io render charts sampling setup monitors results checkpoint run
     perf report accelerator/explore validation cli)

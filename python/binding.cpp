@@ -224,7 +224,16 @@ void bind_simulations(nb::module_& module) {
       .def_ro("force", &BodyLoad::force)
       .def_ro("torque", &BodyLoad::torque)
       .def_ro("cd", &BodyLoad::cd)
-      .def_ro("cl", &BodyLoad::cl);
+      .def_ro("cl", &BodyLoad::cl)
+      .def_ro("power", &BodyLoad::power);
+
+  nb::class_<BodyMovement>(module, "Movement")
+      .def_ro("displacement", &BodyMovement::displacement)
+      .def_ro("velocity", &BodyMovement::velocity)
+      .def_ro("angle", &BodyMovement::angle)
+      .def_ro("rate", &BodyMovement::rate)
+      .def_ro("angular_velocity", &BodyMovement::angular_velocity)
+      .def_ro("orientation", &BodyMovement::orientation);
 
   nb::class_<Simulation>(module, "Simulation")
       .def_static(
@@ -242,6 +251,12 @@ void bind_simulations(nb::module_& module) {
           Unlocked())
       .def(
           "loads", [](const Simulation& simulation) { return simulation.loads(); }, Unlocked())
+      .def("movements", &Simulation::movements)
+      .def(
+          "set_motion",
+          [](Simulation& simulation, const std::string& body, const std::optional<Vector>& velocity,
+             std::optional<double> rate) { simulation.set_motion(body, {velocity, rate}); },
+          nb::arg(), nb::arg().none(), nb::arg().none())
       .def("field_widths", &field_widths, Unlocked())
       .def("read_field", &read_array<double>, Unlocked())
       .def("read_mask", &read_array<bool>, Unlocked());

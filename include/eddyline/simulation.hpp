@@ -52,6 +52,12 @@ struct RunOptions {
   std::string (*report)(const Case&, const Summary&, const ResultsFolder&) = nullptr;
 };
 
+/// In m/s, and in radians a second about the body's axis. What is left out stays as it is.
+struct MotionRates {
+  std::optional<Vector> velocity{};
+  std::optional<double> rate{};
+};
+
 /// A case on a device. Everything here may throw InputError or MachineError; divergence is a Status.
 class Simulation {
  public:
@@ -81,6 +87,11 @@ class Simulation {
   [[nodiscard]] Summary summary() const;
   /// Those of summary()'s bodies, without a pass over the whole grid.
   [[nodiscard]] std::vector<BodyLoad> loads() const;
+  /// For each of summary()'s bodies. One that has no motion gets nothing.
+  [[nodiscard]] std::vector<std::optional<BodyMovement>> movements() const;
+  /// From the next step on, these replace the formulas of a body's motion. Where it is free, it starts anew
+  /// from them.
+  void set_motion(std::string_view body, const MotionRates& rates);
   /// Unlike summary(), this costs nothing.
   [[nodiscard]] Progress progress() const;
 

@@ -19,17 +19,30 @@ struct BodyLoad {
   Vector torque{};
   double cd = 0;
   double cl = 0;
+  double power = 0;  ///< That a moving body gives to the fluid.
+};
+
+/// Where a moving body is, and how fast it moves.
+struct BodyMovement {
+  Vector displacement{};  ///< Of its pivot, from where the case draws it.
+  Vector velocity{};
+  double angle =
+      0;  ///< In degrees about its axis, counting whole turns. If it tumbles, that of `orientation`.
+  double rate = 0;  ///< In radians a second, likewise.
+  Vector angular_velocity{};
+  std::array<double, 4> orientation{1, 0, 0, 0};  ///< A unit quaternion, with its scalar first.
 };
 
 struct BodyResult {
   std::string name;
   double volume = 0;
   BodyLoad load;
-  std::optional<BodyLoad> mean;        ///< Over the time since run.average_from.
-  std::optional<BodyLoad> mean_error;  ///< Half the width of each mean's 95% confidence interval.
-  std::optional<double> strouhal;      ///< If the force across the drag has oscillated in that time.
-  std::optional<BodyLoad> grid_error;  ///< The estimated size of the grid's error.
-  double reference_area = 0;           ///< Of cd and cl.
+  std::optional<BodyLoad> mean;            ///< Over the time since run.average_from.
+  std::optional<BodyLoad> mean_error;      ///< Half the width of each mean's 95% confidence interval.
+  std::optional<double> strouhal;          ///< If the force across the drag has oscillated in that time.
+  std::optional<BodyLoad> grid_error;      ///< The estimated size of the grid's error.
+  double reference_area = 0;               ///< Of cd and cl.
+  std::optional<BodyMovement> movement{};  ///< If it has a motion.
 };
 
 struct ProbeValues {

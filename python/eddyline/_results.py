@@ -12,9 +12,29 @@ class Load(TypedDict):
     torque: list[float]
     cd: float
     cl: float
+    power: NotRequired[float]
+
+
+class Movement(TypedDict):
+    """Where a moving body is, and how fast it moves. The angle is in degrees, and rates in rad/s."""
+
+    displacement: list[float]
+    velocity: list[float]
+    angle: float
+    rate: float
+    angular_velocity: list[float]
+    orientation: list[float]
 
 
 class Body(Load):
+    """One that moves also has a power, and the keys of a Movement."""
+
+    displacement: NotRequired[list[float]]
+    velocity: NotRequired[list[float]]
+    angle: NotRequired[float]
+    rate: NotRequired[float]
+    angular_velocity: NotRequired[list[float]]
+    orientation: NotRequired[list[float]]
     volume: float
     mean: NotRequired[Load]
     mean_error: NotRequired[Load]

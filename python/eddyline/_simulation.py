@@ -3,7 +3,7 @@ import operator
 import os
 import threading
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Self
 
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from eddyline import _core
 from eddyline._case import Case, Path, level_of
 from eddyline._errors import CaseWarning, DivergedError, Error, InputError
-from eddyline._results import Load, Status, Summary
+from eddyline._results import Load, Movement, Status, Summary
 from eddyline._signals import stop_signals_deferred
 
 MOST_STEPS = 10**15
@@ -140,11 +140,47 @@ class Simulation:
     def forces(self) -> dict[str, Load]:
         """What the flow now exerts on each body. Unlike summary(), it does not go over the whole grid."""
         with self._lock:
-            loads = self._native.loads()
+            loads, movements = self._native.loads(), self._native.movements()
+        forces: dict[str, Load] = {}
+        for name, load, movement in zip(self._facts["bodies"], loads, movements, strict=True):
+            forces[name] = {"force": load.force, "torque": load.torque, "cd": load.cd, "cl": load.cl}
+            if movement is not None:
+                forces[name]["power"] = load.power
+        return forces
+
+    def motions(self) -> dict[str, Movement]:
+        """Where each body that has a motion now is, and how fast it moves. This costs nothing."""
+        with self._lock:
+            movements = self._native.movements()
         return {
-            name: {"force": load.force, "torque": load.torque, "cd": load.cd, "cl": load.cl}
-            for name, load in zip(self._facts["bodies"], loads, strict=True)
+            name: {
+                "displacement": now.displacement,
+                "velocity": now.velocity,
+                "angle": now.angle,
+                "rate": now.rate,
+                "angular_velocity": now.angular_velocity,
+                "orientation": now.orientation,
+            }
+            for name, now in zip(self._facts["bodies"], movements, strict=True)
+            if now is not None
         }
+
+    def set_motion(
+        self, body: str, *, velocity: Sequence[float] | None = None, rate: float | None = None
+    ) -> None:
+        """Gives a body that has a motion this velocity in m/s, or this rate about its axis in rad/s.
+
+        They replace its formulas from the next step on. Where it is free, it starts anew from them. A
+        callback may call this.
+        """
+        if velocity is None and rate is None:
+            raise InputError("set_motion: give a velocity, a rate or both")
+        dimensions = len(self._facts["shape"])
+        if velocity is not None and len(velocity) not in (dimensions, 3):
+            raise InputError(f"velocity: needs {dimensions} components, not {len(velocity)}")
+        vector = None if velocity is None else [*map(float, velocity), 0.0][:3]
+        with self._lock:
+            self._native.set_motion(body, vector, None if rate is None else float(rate))
 
     def summary(self) -> Summary:
         """Measures the present state."""

@@ -120,6 +120,7 @@ Geometry block_of(const Geometry& whole, const Flow& block) {
   part.whole = &whole;
   part.solid = SolidMask(grid.cells);
   part.bodies = whole.bodies;
+  part.moving = whole.moving;
   for (PlacedBody& body : part.bodies) body.moment_center += Grid::center({}) - Grid::center(first);
 
 #pragma omp parallel for

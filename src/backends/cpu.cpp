@@ -38,7 +38,9 @@ class CpuBackend final : public LevelBackend {
             memory.total_bytes, memory.available_bytes};
   }
 
-  [[nodiscard]] std::vector<std::string> features() const override { return features_with({"wall model"}); }
+  [[nodiscard]] std::vector<std::string> features() const override {
+    return features_with({"wall model", "moving bodies"});
+  }
 
   [[nodiscard]] double estimated_mlups(const Flow& flow) const override {
     return estimated_cpu_mlups(flow, {.threads = omp_get_max_threads(),

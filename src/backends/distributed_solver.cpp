@@ -65,6 +65,8 @@ class DistributedSolver final : public Solver {
     return block_->openings();
   }
 
+  RigidBodies* rigid_bodies() override { return block_->rigid_bodies(); }
+
   void sample() override {
     take_up_writes();
     block_->sample();
@@ -125,7 +127,8 @@ std::unique_ptr<Solver> make_refined_solver(const Backend& backend, std::span<co
   std::vector<Hierarchy::Member> members;
   for (std::size_t i = 0; i < grids.size(); ++i) {
     const PlacedGrid& grid = grids[i];
-    members.push_back({&grid.flow, nests[i].parent, comm.any(!grid.geometry.links.empty()),
+    members.push_back({&grid.flow, nests[i].parent,
+                       comm.any(!grid.geometry.links.empty() || grid.geometry.moving),
                        make_distributed_solver(backend, blocks[i], grid.geometry,
                                                i > 0 ? members[0].solver.get() : nullptr)});
     Hierarchy::Member& member = members.back();

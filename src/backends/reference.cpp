@@ -49,6 +49,7 @@ class ReferenceBackend final : public Backend {
                                  "wall model",
                                  "levels",
                                  "spin",
+                                 "moving bodies",
                                  "sponge"};
     for (const reference::Average& average : reference::kAverages) all.emplace_back(average.name);
     return all;

@@ -1,1 +1,1 @@
-eddyline_layer(boundaries USES eddyline_state eddyline_device eddyline_geometry)
+eddyline_layer(boundaries USES eddyline_state eddyline_device eddyline_motion)

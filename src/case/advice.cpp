@@ -240,7 +240,7 @@ std::optional<std::string> misplacement(const Body& body, const Placement& place
   // A box is how steps and floors are drawn, and those are meant to stick out, as a duct is.
   const auto face =
       std::holds_alternative<Cuboid>(body.shape) || body.is_duct ? std::nullopt : doubtful_cut(place, all);
-  if (face) {
+  if (face && !body.motion) {
     return fmt::format(
         "is cut off by the face {}, and only the part inside counts; check its position and unit, or "
         "enlarge the domain",

@@ -47,7 +47,7 @@ class BodyReader {
                       "voxel_size",    "origin",    "mirror",     "inside",
                       "moment_center", "airfoil",   "chord",      "angle_of_attack",
                       "position",      "groups",    "roughness",  "roughness_length",
-                      "spin"});
+                      "spin",          "motion"});
     Body body = body_.find("mesh") != nullptr      ? meshed()
                 : body_.find("airfoil") != nullptr ? airfoil()
                 : body_.find("voxels") != nullptr  ? voxelled()
@@ -59,6 +59,10 @@ class BodyReader {
     }
     if (!(norm(body.moment_center) < kFarthest))
       body_.fail("lies very far outside the domain; check its units");
+    if (const Value* motion = body_.find("motion")) {
+      body.motion = read_motion(*motion, body, units_);
+      body.moment_center = body.motion->pivot;
+    }
     if (body_.find("moment_center") != nullptr) body.moment_center = point("moment_center");
     if (const Value* spin = body_.find("spin")) body.spin = read_spin(*spin, body, units_);
     return body;
@@ -198,7 +202,8 @@ class BodyReader {
   }
 
   void allow_for(std::string_view subject, Words keys) const {
-    keys.insert(keys.end(), {"name", "inside", "moment_center", "roughness", "roughness_length", "spin"});
+    keys.insert(keys.end(),
+                {"name", "inside", "moment_center", "roughness", "roughness_length", "spin", "motion"});
     body_.allow_keys_for(subject, keys);
   }
 

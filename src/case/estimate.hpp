@@ -17,6 +17,7 @@ inline constexpr double kTurbulentDuctReynolds = 4000;
 struct Fluid {
   double viscosity = 0;  ///< Kinematic.
   Vec3 acceleration;
+  Vec3 gravity{};  ///< It acts on free bodies alone.
 };
 
 /// In seconds.

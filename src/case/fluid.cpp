@@ -46,6 +46,8 @@ Fluid read_fluid(const Value& table, Plan& plan) {
     fluid.viscosity = kinematic_viscosity(table.require("viscosity", kViscosity.example), units);
   if (const Value* acceleration = table.find("acceleration"))
     fluid.acceleration = acceleration->as_vector(kAcceleration, units.dimensions);
+  if (const Value* gravity = table.find("gravity"))
+    fluid.gravity = gravity->as_vector(kAcceleration, units.dimensions);
   return fluid;
 }
 

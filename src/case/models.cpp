@@ -145,6 +145,7 @@ std::pair<Collision, std::string> best_collision(const Problem& problem, const R
   if (!creeps || !estimate.has_walls || estimate.speed == 0 || estimate.is_unbounded)
     return {Collision::cumulant, "no creeping flow along walls is expected"};
   if (plan.depth() > 0 || plan.has_spin()) return {Collision::cumulant, "TRT has neither levels nor spin"};
+  if (plan.has_motion()) return {Collision::cumulant, "TRT cannot move bodies"};
   scheme.collision = Collision::trt;
   if (const auto mismatch = find_mismatch(scheme))
     return {Collision::cumulant, fmt::format("solver.{} rules out TRT", mismatch->part)};

@@ -23,7 +23,7 @@ struct Heading {
 /// The sections written in single brackets. Those in double brackets are checked where they are read.
 const std::vector<Heading>& plain_sections() {
   static const std::vector<Heading> sections{
-      {"fluid", {"name", "viscosity", "density", "acceleration"}},
+      {"fluid", {"name", "viscosity", "density", "acceleration", "gravity"}},
       {"domain", {"size", "origin", "cell_size"}},
       {"boundary", {"x", "y", "z", "x_min", "x_max", "y_min", "y_max", "z_min", "z_max"}},
       {"reference", {"velocity", "length", "area", "drag_direction", "lift_direction"}},
@@ -105,7 +105,8 @@ Plan plan_of(const Value& document) {
     plan.bodies = std::move(moved.bodies);
   }
   mirror_samples(document, fluid.acceleration, plan);
-  read_refinements(document, plan);
+  check_motions(document, fluid, plan);
+  read_refinements(document, fluid, plan);
   Conditions conditions = read_conditions(document, plan);
   const Value* roughness = read_roughness(document, conditions, plan);
 
@@ -115,8 +116,11 @@ Plan plan_of(const Value& document) {
   split_hydrostatics(document.section("solver"), passage, conditions, fluid, plan);
   choose_profiles(passage, fluid, problem.horizon, conditions, plan);
   problem.imposed = survey(conditions, plan.flow.grid, problem.horizon.end);
-  const double spin_speed = fastest_spin(plan);
-  problem.imposed.max_speed = std::max(problem.imposed.max_speed, spin_speed);
+  problem.motions = survey_motions(document, fluid, problem.horizon.end, plan);
+  double surface_speed = fastest_spin(plan);
+  for (const MotionSurvey& motion : problem.motions)
+    surface_speed = std::max(surface_speed, motion.top_speed);
+  problem.imposed.max_speed = std::max(problem.imposed.max_speed, surface_speed);
   problem.estimate = estimate_flow(passage, problem.imposed, fluid, problem.horizon, plan);
   plan.units.pressure_zero = problem.imposed.pressure_zero;
 
@@ -127,11 +131,13 @@ Plan plan_of(const Value& document) {
   for (Body& body : plan.bodies) {
     if (body.spin) body.spin->rate = plan.units.time * body.spin->rate;
   }
+  scale_motions(fluid, plan);
   read_run_length(run, problem, plan);
   const double duration = static_cast<double>(plan.schedule.steps) * plan.units.time;
   Survey imposed = survey(conditions, plan.flow.grid, duration);
-  imposed.max_speed = std::max(imposed.max_speed, spin_speed);
+  imposed.max_speed = std::max(imposed.max_speed, surface_speed);
   impose(conditions, plan);
+  check_paths(document, plan);
   read_reference_frame(document, imposed, plan);
   estimate_extremes(imposed, problem.estimate, plan);
   choose_start(run, problem, plan);
@@ -161,7 +167,10 @@ Plan casefile::make_plan(Value document, const std::filesystem::path& folder) {
 }
 
 SurfaceOptions Plan::surface_options() const {
-  SurfaceOptions options{flow.openings, opening_names, missing_faces, 0, staircase};
+  // The grid cannot tell which faces a duct that moves keeps the fluid from.
+  const bool moves_duct =
+      std::ranges::any_of(bodies, [](const Body& body) { return body.is_duct && body.motion; });
+  SurfaceOptions options{flow.openings, opening_names, moves_duct ? 0 : missing_faces, 0, staircase};
   for (int face = 0; face < kFaces; ++face) {
     const FaceKind kind = flow.faces[face].kind;
     if (kind == FaceKind::velocity || holds_pressure(kind)) options.open_faces |= 1U << face;

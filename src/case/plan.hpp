@@ -142,6 +142,7 @@ struct Plan {
   [[nodiscard]] bool has_spin() const {
     return std::ranges::any_of(bodies, [](const Body& body) { return body.spin.has_value(); });
   }
+  [[nodiscard]] bool has_motion() const { return flow.moving_area > 0; }
   [[nodiscard]] double mach() const { return flow.velocity_scale / physics::kSoundSpeed; }
   [[nodiscard]] bool has_duct() const { return std::ranges::any_of(bodies, &Body::is_duct); }
 

@@ -3,6 +3,7 @@
 #include "case/stages.hpp"
 #include "case/text.hpp"
 #include "flow/scheme.hpp"
+#include "motion/room.hpp"
 
 // The tables [[refine]].
 
@@ -12,7 +13,8 @@ namespace {
 constexpr std::size_t kMostRefinements = 1000;
 constexpr double kMostCellsOfALevel = 1e15;
 
-Cuboid box_of_body(const Value& table, const Plan& plan) {
+/// `duration` is for the paths of moving bodies, in seconds.
+Cuboid box_of_body(const Value& table, int level, double duration, const Plan& plan) {
   table.allow_keys_for("a distance from a body", {"body", "distance", "level"});
   const Value& name = table.require("body", "\"car\"");
   const auto body = std::ranges::find(plan.bodies, name.as_text(), &Body::name);
@@ -26,8 +28,9 @@ Cuboid box_of_body(const Value& table, const Plan& plan) {
         names.empty() ? "give min and max instead" : "give the name of a [[body]], such as " + names));
   }
   const double cells =
-      table.require("distance", kLength.example).as_non_negative(kLength) / plan.units.length;
-  const Cuboid box = bounds(body->shape);
+      std::max(table.require("distance", kLength.example).as_non_negative(kLength) / plan.units.length,
+               body->motion ? std::ldexp(kRoomAtInterface + 1, -level) : 0);
+  const Cuboid box = body->motion ? swept_box(*body, duration) : bounds(body->shape);
   return {box.min - Vec3(cells, cells, cells), box.max + Vec3(cells, cells, cells)};
 }
 
@@ -41,12 +44,12 @@ Cuboid box_between_corners(const Value& table, const Plan& plan) {
   return box;
 }
 
-Refinement read_refinement(const Value& table, const Plan& plan) {
+Refinement read_refinement(const Value& table, double duration, const Plan& plan) {
   table.allow_keys({"min", "max", "body", "distance", "level"});
   const bool follows_body = table.find("body") != nullptr || table.find("distance") != nullptr;
   const Value& level = table.require("level", "1");
-  Refinement made{follows_body ? box_of_body(table, plan) : box_between_corners(table, plan),
-                  static_cast<int>(level.as_count(1, kMostLevels))};
+  Refinement made{{}, static_cast<int>(level.as_count(1, kMostLevels))};
+  made.box = follows_body ? box_of_body(table, made.level, duration, plan) : box_between_corners(table, plan);
   const Cuboid domain = domain_box(plan.flow.grid);
   double cells = 1;
   for (int axis = 0; axis < plan.units.dimensions; ++axis) {
@@ -66,21 +69,24 @@ Refinement read_refinement(const Value& table, const Plan& plan) {
 
 }  // namespace
 
-void read_refinements(const Value& document, Plan& plan) {
+void read_refinements(const Value& document, const Fluid& fluid, Plan& plan) {
   const auto tables = document.sections("refine");
   if (tables.size() > kMostRefinements)
     tables[kMostRefinements].fail(
         fmt::format("a case may have {} of these; join some into one box", kMostRefinements));
-  for (const Value& table : tables) plan.refinements.push_back(read_refinement(table, plan));
+  const double duration = plan.has_motion() ? read_horizon(document, fluid, plan).end : 0;
+  for (const Value& table : tables) plan.refinements.push_back(read_refinement(table, duration, plan));
 
   const Scheme& scheme = plan.flow.scheme;
-  if (!scheme.stores_populations() || (tables.empty() && !plan.has_spin())) return;
+  if (!scheme.stores_populations() || (tables.empty() && !plan.has_spin() && !plan.has_motion())) return;
   const Value solver = document.section("solver");
   const bool is_by_lattice = scheme.lattice == Lattice::d3q19;
   solver.find(is_by_lattice ? "lattice" : "collision")
       ->fail(fmt::format("\"{}\" cannot run {}, which needs a cumulant collision; remove this key",
                          is_by_lattice ? name_of(scheme.lattice) : name_of(scheme.collision),
-                         tables.empty() ? "a body with spin" : "[[refine]]"));
+                         !tables.empty()   ? "[[refine]]"
+                         : plan.has_spin() ? "a body with spin"
+                                           : "a body with motion"));
 }
 
 }  // namespace eddyline::casefile

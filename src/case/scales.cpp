@@ -6,11 +6,6 @@
 namespace eddyline::casefile {
 namespace {
 
-double to_three_digits(double value) {
-  const double scale = std::pow(10.0, 2 - std::floor(std::log10(value)));
-  return std::round(value * scale) / scale;
-}
-
 template <class Predicate>
 bool any_velocity(const Conditions& conditions, Predicate predicate) {
   const auto holds = [&](const Condition& condition) {

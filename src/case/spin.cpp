@@ -1,19 +1,8 @@
-#include <numbers>
-
 #include "case/stages.hpp"
 
 // The key `spin` of a [[body]].
 
 namespace eddyline::casefile {
-namespace {
-
-/// In radians a second. Unlike a bare angle, a bare rate is in radians.
-double rate_of(const Value& rate) {
-  const bool has_unit = rate.kind == Value::Kind::text && has_unit_of(rate.text, kAngularVelocity);
-  return rate.as_quantity(kAngularVelocity) * (has_unit ? std::numbers::pi / 180 : 1);
-}
-
-}  // namespace
 
 Spin read_spin(const Value& table, const Body& body, const Units& units) {
   if (table.kind != Value::Kind::table)
@@ -28,7 +17,8 @@ Spin read_spin(const Value& table, const Body& body, const Units& units) {
   if (table.find("pivot") == nullptr && !std::isfinite(norm(spin.pivot))) spin.pivot = body.moment_center;
   if (units.dimensions == 2) spin.pivot[2] = 0.5;
   if (units.dimensions == 3) spin.rate = table.require("axis", "[0, 1, 0]").as_direction(3);
-  spin.rate = rate_of(table.require("rate", kAngularVelocity.example)) * spin.rate;
+  const Value& rate = table.require("rate", kAngularVelocity.example);
+  spin.rate = rate.as_quantity(kAngularVelocity) * radians_in(rate, kAngularVelocity) * spin.rate;
   return spin;
 }
 

@@ -6,6 +6,7 @@
 #include "case/conditions.hpp"
 #include "case/estimate.hpp"
 #include "case/mesh_groups.hpp"
+#include "case/motion.hpp"
 #include "eddyline/error.hpp"
 #include "system/spelling.hpp"
 
@@ -32,6 +33,7 @@ struct Problem {
   Horizon horizon;
   Survey imposed;
   Estimate estimate;
+  std::vector<MotionSurvey> motions{};  ///< One for each body.
 
   [[nodiscard]] double cell_reynolds(const Units& units) const {
     return estimate.speed * units.length / fluid.viscosity;
@@ -65,11 +67,14 @@ std::vector<BodyGroups> read_bodies(const Value& document, Plan& plan);
 /// Refuses a side that is no whole number of cells, unless a face of it may move. Gives whether that has
 /// moved the origin.
 bool fit_domain(const Value& document, Plan& plan);
+/// What makes a value's angles into radians. Those of a unit are degrees; a bare rate or stiffness has
+/// radians.
+double radians_in(const Value& given, const Dimension& dimension);
 /// Its rate is for a second, until the plan has a time step.
 Spin read_spin(const Value& table, const Body& body, const Units& units);
 /// In SI, until then: the highest speed of a spinning surface.
 double fastest_spin(const Plan& plan);
-void read_refinements(const Value& document, Plan& plan);
+void read_refinements(const Value& document, const Fluid& fluid, Plan& plan);
 /// In SI, if that [[body]] is an airfoil.
 std::optional<double> chord_of(const Value& body);
 /// Of one [[body]], in lattice coordinates.
@@ -123,6 +128,11 @@ void read_slices_and_regions(const Value& document, Plan& plan);
 void advise(const Problem& problem, const Survey& imposed, Plan& plan);
 /// Warns of a pressure in a unit that needs the density which the case leaves out.
 void check_pressure_units(const Conditions& conditions, const Survey& imposed, Plan& plan);
+
+inline double to_three_digits(double value) {
+  const double scale = std::pow(10.0, 2 - std::floor(std::log10(value)));
+  return std::round(value * scale) / scale;
+}
 
 /// Such as "Re 4800".
 std::string describe_reynolds(double reynolds);

@@ -91,6 +91,21 @@ void start_with_pressure(const Problem& problem, Plan& plan) {
                                                 gradient[1], gradient[2], dot(gradient, zero)))};
 }
 
+/// Gives the steps that they need. A body makes little sound whose waves are much longer than itself.
+Index ramp_motions(const Problem& problem, bool ramps_all, Plan& plan) {
+  Index steps = 0;
+  for (std::size_t i = 0; const MotionSurvey& survey : problem.motions) {
+    auto& motion = plan.bodies[i++].motion;
+    if (!motion) continue;
+    motion->is_ramped = ramps_all || survey.jumps;
+    const double share = std::min(2 * survey.size / plan.units.length / longest_side(plan.flow.grid), 1.0);
+    if (motion->is_ramped)
+      steps = std::max<Index>(steps,
+                              std::llround(share * static_cast<double>(default_ramp_steps(plan.flow.grid))));
+  }
+  return steps;
+}
+
 /// The twin has a time of its own, so nothing that is imposed may depend on it.
 bool starts_from_twin(const Value& run, const Problem& problem, const Plan& plan) {
   const Value* start = run.find("start");
@@ -101,6 +116,8 @@ bool starts_from_twin(const Value& run, const Problem& problem, const Plan& plan
   const auto varies = [&](const Port& port) { return strength_of(port, plan.units.pressure_zero).varies; };
   if (std::ranges::any_of(problem.passage.ports(), varies))
     start->fail("needs faces and openings that do not change with time; remove it");
+  if (plan.has_motion())
+    start->fail("does not apply where bodies move, as the twin's would be elsewhere; remove it");
   if (twin_grids(plan).empty()) start->fail("the grid has too few cells for a coarser twin; remove it");
   return true;
 }
@@ -125,11 +142,13 @@ void choose_start(const Value& run, const Problem& problem, Plan& plan) {
     is_ramped(plan.flow, port) = ramps_all || all[port].jumps;
     (is_ramped(plan.flow, port) ? any_ramped : any_spared) = true;
   }
+  const Index for_bodies = ramp_motions(problem, ramps_all, plan);
   if (time != nullptr) {
     plan.flow.ramp_steps = steps_in(*time, plan.units);
   } else {
-    plan.flow.ramp_steps =
-        any_ramped && !plan.initial && !plan.starts_from_twin ? default_ramp_steps(plan.flow.grid) : 0;
+    plan.flow.ramp_steps = plan.initial || plan.starts_from_twin ? 0
+                           : any_ramped                          ? default_ramp_steps(plan.flow.grid)
+                                                                 : for_bodies;
     const char* reason = plan.flow.ramp_steps > 0 ? "a sudden start would make sound"
                          : plan.starts_from_twin  ? "the twin's flow has developed"
                          : plan.initial           ? "the case gives its initial flow"

@@ -108,6 +108,7 @@ class StepChooser {
     add_speed_limit();
     add_pressure_limit();
     add_forcing_limits();
+    add_motion_limits();
     const auto given = scales_.given_step(run_);
     const double step = given ? *given : choose();
     plan_.units.time = step;
@@ -196,6 +197,17 @@ class StepChooser {
       const bool rings = !is_pressure && !has_outflow && (wave.pauses() || eases_in);
       add_forcing_limit(rings ? kPulsePhase : kSmoothPhase, frequency,
                         crossing_steps * (has_outflow ? kOutflowStretch : 1));
+    }
+  }
+
+  /// Sound must cross an oscillating body quickly, and the domain too if the body fills much of its width.
+  void add_motion_limits() {
+    for (const auto& [top_speed, frequency, size, jumps] : problem_.motions) {
+      if (frequency == 0) continue;
+      const double filled = std::pow(std::min(size / estimate_.room, 1.0), plan_.units.dimensions / 2.0);
+      const double cells = std::max(size / cell_, filled * longest_side(plan_.flow.grid));
+      add_forcing_limit(kSmoothPhase, frequency, cells / physics::kSoundSpeed);
+      shortest_period_ = std::min(shortest_period_, 2 * std::numbers::pi / frequency);
     }
   }
 

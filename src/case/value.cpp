@@ -186,7 +186,7 @@ double Value::as_quantity(const Dimension& dimension) const {
   if (const auto value = as_formula(dimension).constant()) return *value;
   fail(
       "cannot depend on x, y, z or t; only velocities, pressures and flow rates in [boundary], [[opening]] "
-      "and [initial] can");
+      "and [initial] can, and the path of a body");
 }
 
 double Value::as_positive(const Dimension& dimension) const {

@@ -133,6 +133,22 @@ void note_initial_flow(const Plan& plan, Notes& notes) {
   notes.texts[kInitial] = fingerprints({u, v, w, plan.initial->density});
 }
 
+/// A body goes on from where the checkpoint has it, by the case's formulas.
+void note_motion(const Body& body, Notes& notes) {
+  const BodyMotion& motion = *body.motion;
+  const std::string name = "body " + casefile::in_quotes(body.name);
+  const Cuboid box = bounds(body.shape);
+  notes.texts[kFixed + name + ", which moves,"] = fmt::format(
+      "drawn from cell ({:.6g}) to ({:.6g}) with its pivot at ({:.6g}) and its axis along ({:.6g})",
+      fmt::join(box.min, ", "), fmt::join(box.max, ", "), fmt::join(motion.pivot, ", "),
+      fmt::join(motion.axis.value_or(Vec3()), ", "));
+  std::string& text = notes.texts[kCondition + "the motion of " + name] =
+      fmt::format("{} {:.9g} {:.9g} {:.9g} {}", motion.is_ramped, motion.density, motion.mass.value_or(0),
+                  motion.moment_of_inertia.value_or(0), digits(motion.gravity));
+  for (const auto& [position, rate, is_free, stiffness, damping] : motion.freedoms)
+    text += fmt::format("{} {} {:.9g} {:.9g}", fingerprints({position, rate}), is_free, stiffness, damping);
+}
+
 void note_conditions(const Plan& plan, Notes& notes) {
   const Flow& flow = plan.flow;
   const auto note = [&](const std::string& name, const std::string& value) {
@@ -214,6 +230,9 @@ void note_case(const Setup& setup, Notes& notes) {
   }
   note_geometry(setup, notes);
   note_conditions(plan, notes);
+  for (const Body& body : plan.bodies) {
+    if (body.motion) note_motion(body, notes);
+  }
   note_figures(plan, notes);
   note_initial_flow(plan, notes);
 }

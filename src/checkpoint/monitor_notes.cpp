@@ -12,6 +12,7 @@ constexpr std::size_t kValuesBeforeBatches = 3;
 
 const std::string kFlowSignals = "flow.signals";
 const std::string kMomentCenters = "loads.moment centers";
+const std::string kMotionLoads = "loads of motion";
 const std::string kAxes = "loads.axes";
 
 /// An item must consist of doubles alone.
@@ -92,6 +93,7 @@ void note_monitors(const Plan& plan, const RunMemory& memory, Notes& notes) {
   const auto& [loads, flow] = memory.averages;
   notes.set("loads.bodies", loads.means.signals.size());
   note_record(loads.means, "loads", notes);
+  if (plan.has_motion()) note_record(loads.of_motion, kMotionLoads, notes);
   for (std::size_t i = 0; i < loads.side_forces.size(); ++i)
     note_items(loads.side_forces[i], side_forces_name(i), notes);
   std::vector<Vec3> centers(plan.bodies.size());
@@ -110,6 +112,7 @@ void note_monitors(const Plan& plan, const RunMemory& memory, Notes& notes) {
 LoadRecord load_record_from(const Notes& notes, const Plan& plan) {
   if (notes.count("loads.bodies") == 0) return {};
   LoadRecord record{record_from<Load>(notes, "loads", plan.bodies.size()), {}};
+  if (plan.has_motion()) record.of_motion = record_from<MotionLoad>(notes, kMotionLoads, plan.bodies.size());
   const bool has_same_axes =
       !notes.lists.contains(kAxes) || items_from<Vec3>(notes, kAxes) == side_force_axes(plan);
   record.side_forces.resize(plan.bodies.size());

@@ -1,6 +1,7 @@
 #include "cli/answers.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 
@@ -33,6 +34,7 @@ class Answers {
     for (std::size_t i = 0; i < summary_.bodies.size(); ++i) {
       const BodyResult& body = summary_.bodies[i];
       text += plan_.bodies[i].is_duct ? vessel(body) : solid("Body " + body.name, body);
+      if (body.movement) text += movement(plan_.bodies[i], body);
     }
     if (has_several_solids(plan_)) {
       text += solid("Total", *summary_.total) +
@@ -78,8 +80,25 @@ class Answers {
     };
     if (cd.mean_error) text += entry("  sampling error", both(*cd.mean_error, *cl.mean_error) + ", at 95%");
     if (cd.grid_error) text += entry("  grid error", both(*cd.grid_error, *cl.grid_error));
-    if (is_closed(plan_.flow) && !summary_.permeability) text += entry("  torque", torque(body));
+    if ((is_closed(plan_.flow) && !summary_.permeability) || body.movement)
+      text += entry("  torque", torque(body));
     if (body.strouhal) text += entry("  Strouhal", fmt::format("{:.3g}", *body.strouhal));
+    return text;
+  }
+
+  [[nodiscard]] std::string movement(const Body& planned, const BodyResult& body) const {
+    const BodyMovement& now = *body.movement;
+    const auto listed = [&](const Vector& vector) {
+      return fmt::format("({:.5g})", fmt::join(std::span(vector).first(summary_.dimensions), ", "));
+    };
+    std::string text =
+        entry("  power",
+              with_errors(figure_of(summary_, body, &BodyLoad::power), units_.power) + ", into the fluid");
+    if (!is_rotor(planned))
+      text += entry("  moved",
+                    fmt::format("{} m, now at {} m/s", listed(now.displacement), listed(now.velocity)));
+    if (now.angle != 0 || now.rate != 0)
+      text += entry("  turned", fmt::format("{:.5g} degrees, now at {:.5g} rad/s", now.angle, now.rate));
     return text;
   }
 

@@ -135,6 +135,7 @@ struct Flow {
   double largest_speed = 0;              ///< That faces and the initial field impose; it sizes them too.
   double largest_excess_density = 0;     ///< Likewise.
   Index ramp_steps = 0;                  ///< Face and opening values rise from rest over this many steps.
+  double moving_area = 0;                ///< Roughly that of the bodies that move; zero if none does.
   bool average_fields = false;           ///< Whether the solver keeps running statistics of each cell.
   std::shared_ptr<const Whole> whole{};  ///< If the grid is a subdomain. Formulas and openings use this.
   std::optional<Nesting> nesting{};      ///< If it is one of the grids of a refined flow.

@@ -6,17 +6,21 @@
 #include <vector>
 
 #include "flow/flow.hpp"
+#include "geometry/body_motion.hpp"
 #include "geometry/shape.hpp"
 #include "grid/solid_mask.hpp"
 
 namespace eddyline {
 
+struct MovingBodies;
+
 /// How a body's surface turns in place. The flow's ramp multiplies it.
 struct Spin {
   Vec3 pivot;
-  Vec3 rate;  ///< The angular velocity, in radians a step.
+  Vec3 rate;     ///< The angular velocity, in radians a step.
+  Vec3 drift{};  ///< The pivot's velocity. Only the snapshot of a moving body has any.
 
-  [[nodiscard]] Vec3 velocity_at(const Vec3& point) const { return cross(rate, point - pivot); }
+  [[nodiscard]] Vec3 velocity_at(const Vec3& point) const { return drift + cross(rate, point - pivot); }
 };
 
 /// A body in lattice coordinates. A 2D grid sees its section at z = 1/2.
@@ -32,11 +36,23 @@ struct Body {
   std::uint16_t group = 0;  ///< Its index in that run.
   double roughness = 0;     ///< The height of the equivalent sand grains.
   std::optional<Spin> spin{};
+  /// A body that moves has no solid cells or cut links in a Geometry.
+  std::optional<BodyMotion> motion{};
 
   [[nodiscard]] bool is_voxels() const {
     return std::holds_alternative<std::shared_ptr<const Voxels>>(shape);
   }
 };
+
+/// Whether it turns in one place, so that its torque is what matters.
+inline bool is_rotor(const Body& body) {
+  if (!body.motion) return false;
+  const auto stays = [](const Freedom& way) {
+    return !way.is_free && !way.position.depends_on_time() && way.rate.constant() == 0;
+  };
+  const auto& ways = body.motion->freedoms;
+  return stays(ways[0]) && stays(ways[1]) && stays(ways[2]) && !stays(ways[BodyMotion::kTurn]);
+}
 
 /// A link from a fluid cell that meets a body's surface.
 struct CutLink {
@@ -50,7 +66,7 @@ struct CutLink {
 /// A body as the grid sees it.
 struct PlacedBody {
   Vec3 moment_center;
-  Index solid_cells = 0;       ///< A cell inside several bodies counts for the first.
+  Index solid_cells = 0;       ///< A cell inside several counts for the first. One that moves has its volume.
   double roughness = 0;        ///< As in Body.
   std::optional<Spin> spin{};  ///< Likewise. Its pivot is in the whole grid, also for a subdomain.
 };
@@ -76,6 +92,7 @@ struct Geometry {
   const Geometry* whole = nullptr;  ///< For a subdomain, the geometry that it was cut from.
   /// For each body that is a group of a mesh, its part of the repaired surface. It is empty if none is.
   std::vector<Mesh> group_surfaces{};
+  std::shared_ptr<const MovingBodies> moving{};  ///< Null if none moves on this grid.
 
   /// Of the whole grid.
   [[nodiscard]] Index solid_cells() const {

@@ -185,7 +185,7 @@ std::vector<Body> bodies_in(const Flow& flow, std::vector<Body> bodies) {
     bool is_met = !without(near, flow.nesting->holes).empty();
     for (int axis = 0; axis < dimensions; ++axis)
       is_met = is_met && own.max[axis] > 0 && own.min[axis] < static_cast<double>(flow.grid.cells[axis]);
-    if (is_met || body.is_duct) continue;
+    if (is_met || body.is_duct || body.motion) continue;
     body.shape = Cuboid::nothing();
     body.triangle_groups = nullptr;
     body.group = 0;

@@ -46,6 +46,7 @@ Flow Rescaling::of(Flow flow, const Index3& cells) const {
   flow.velocity_scale *= speed();
   flow.largest_speed *= speed();
   flow.largest_excess_density *= speed() * speed();
+  flow.moving_area /= std::pow(ratio, flow.grid.dimensions - 1);
   flow.ramp_steps = steps(flow.ramp_steps);
   for (Face& face : flow.faces) {
     apply_to_formulas(face);
@@ -61,12 +62,30 @@ Flow Rescaling::of(Flow flow, const Index3& cells) const {
   return flow;
 }
 
+BodyMotion Rescaling::of(BodyMotion motion) const {
+  const double mass = std::pow(ratio, -motion.dimensions);
+  const double inertia = mass / (ratio * ratio);
+  for (int number = 0; Freedom & freedom : motion.freedoms) {
+    const bool turns = number++ == BodyMotion::kTurn;
+    freedom.position = formula(freedom.position, turns ? 1 : 1 / ratio);
+    freedom.rate = formula(freedom.rate, turns ? step_ratio : speed());
+    freedom.damping *= (turns ? inertia : mass) * step_ratio;
+    freedom.stiffness *= (turns ? inertia : mass) * step_ratio * step_ratio;
+  }
+  motion.pivot = point(motion.pivot);
+  motion.gravity = speed() * step_ratio * motion.gravity;
+  if (motion.mass) *motion.mass *= mass;
+  if (motion.moment_of_inertia) *motion.moment_of_inertia *= inertia;
+  return motion;
+}
+
 std::vector<Body> Rescaling::of(std::vector<Body> bodies) const {
   for (std::size_t i = 0; i < bodies.size(); ++i) {
     Body& body = bodies[i];
     body.moment_center = point(body.moment_center);
     body.roughness /= ratio;
     if (body.spin) body.spin = {point(body.spin->pivot), step_ratio * body.spin->rate};
+    if (body.motion) body.motion = of(*body.motion);
     if (body.group > 0) {
       body.shape = bodies[i - 1].shape;
     } else {

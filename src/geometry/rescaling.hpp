@@ -31,6 +31,7 @@ struct Rescaling {
   }
 
   [[nodiscard]] Flow of(Flow flow, const Index3& cells) const;
+  [[nodiscard]] BodyMotion of(BodyMotion motion) const;
   /// The groups of a mesh go on sharing one copy of it.
   [[nodiscard]] std::vector<Body> of(std::vector<Body> bodies) const;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <span>
 #include <variant>
 
@@ -15,20 +16,26 @@ struct Sphere {
   double radius = 0;
 };
 
-/// A 2D circle is an endless cylinder along z.
-struct Cylinder {
-  Vec3 center;
-  double radius = 0;
-  int axis = 2;
-  double length = std::numeric_limits<double>::infinity();
-};
-
 /// A cylinder along no axis of the grid.
 struct ObliqueCylinder {
   Vec3 center;
   double radius = 0;
   Vec3 direction;  ///< Of unit length.
   double length = std::numeric_limits<double>::infinity();
+};
+
+/// A 2D circle is an endless cylinder along z.
+struct Cylinder {
+  Vec3 center;
+  double radius = 0;
+  int axis = 2;
+  double length = std::numeric_limits<double>::infinity();
+
+  [[nodiscard]] constexpr ObliqueCylinder as_oblique() const {
+    Vec3 direction;
+    direction[axis] = 1;
+    return {center, radius, direction, length};
+  }
 };
 
 /// An axis-aligned box. A 2D rectangle is endless along z.
@@ -60,6 +67,13 @@ struct Voxels;
 
 using Shape = std::variant<Sphere, Cylinder, ObliqueCylinder, Cuboid, std::shared_ptr<const Mesh>,
                            std::shared_ptr<const Voxels>>;
+
+/// Nothing if it is neither kind of cylinder.
+inline std::optional<ObliqueCylinder> as_cylinder(const Shape& shape) {
+  if (const auto* along_axis = std::get_if<Cylinder>(&shape)) return along_axis->as_oblique();
+  const auto* cylinder = std::get_if<ObliqueCylinder>(&shape);
+  return cylinder != nullptr ? std::optional(*cylinder) : std::nullopt;
+}
 
 /// The smallest axis-aligned box round a shape. It is infinite where the shape is endless.
 Cuboid bounds(const Shape& shape);

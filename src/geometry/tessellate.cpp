@@ -60,9 +60,7 @@ Mesh triangles_of(const ObliqueCylinder& cylinder, const Cuboid& within) {
 }
 
 Mesh triangles_of(const Cylinder& cylinder, const Cuboid& within) {
-  Vec3 direction;
-  direction[cylinder.axis] = 1;
-  return triangles_of(ObliqueCylinder{cylinder.center, cylinder.radius, direction, cylinder.length}, within);
+  return triangles_of(cylinder.as_oblique(), within);
 }
 
 Mesh triangles_of(const Cuboid& cuboid, const Cuboid& within) {

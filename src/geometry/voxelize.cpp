@@ -25,7 +25,7 @@ constexpr std::size_t kMaxBodies = UINT16_MAX;
 
 PlacedSurface place(const Grid& grid, const Body& body) {
   if (body.group > 0) return {nullptr, {}, false, body.group};
-  if (is_left_out(body)) return {nullptr, {}};
+  if (is_left_out(body) || body.motion) return {nullptr, {}};
   const Cuboid box = bounds(body.shape);
   check_reach(grid, body, box);
   const auto surface_of = [&]<class Kind>(const Kind& shape) -> std::unique_ptr<Surface> {
@@ -120,7 +120,8 @@ Solids fill(const Grid& grid, std::span<const Body> bodies, std::span<const Plac
             const Scope& scope, Geometry& geometry) {
   Solids solids{Rows<OwnedSpan>(scope.filled), std::vector<int>(bodies.size())};
   Ducts::Cells ducts;
-  if (std::ranges::any_of(bodies, &Body::is_duct)) ducts = Ducts(grid, surfaces).cells(scope.filled);
+  if (std::ranges::any_of(surfaces, &PlacedSurface::is_duct))
+    ducts = Ducts(grid, surfaces).cells(scope.filled);
   std::vector<Index> counts(bodies.size());
   for (std::size_t i = 0; i < bodies.size(); ++i) {
     const auto& [surface, box, is_duct, group] = surfaces[i];
@@ -179,7 +180,7 @@ class Voxelizer {
                                    bodies.size(), kMaxBodies));
     }
     for (const Body& body : bodies) {
-      if (body.group == 0)
+      if (body.group == 0 && !body.motion)
         check_placement(coarsest, body, bounds(body.shape), std::ldexp(1.0, -finest_level));
     }
   }

@@ -41,6 +41,11 @@ void run_fill(const Loops& loops, const TransferView<Real>& transfer, const Cell
       transfer.receiver_count, EDDYLINE_LAMBDA(Index i) { transfer.fill(i, cells, dither_time); });
 }
 
+/// It is in moving_walls.hpp, and each device instantiates it in a file of its own.
+template <class Loops, class Cells>
+void run_moving_pass(const Loops& loops, MovingPass pass, const MovingWallView<typename Cells::Real>& view,
+                     const Cells& cells);
+
 /// The one source of CellLoops for the CPU and CUDA, and for both engines. `Loops` is CpuLoops or CudaLoops,
 /// and `Cells` one of cells.hpp. CUDA wants the functions that hold a loop's body to be public.
 template <class Loops, class Cells>
@@ -215,6 +220,15 @@ class UnifiedLoops : public CellLoops {
       loops_.sum(starts[body + 1] - first, add, results<LoadSum>() + body);
     }
     add_results(sums);
+  }
+
+  void run_moving_pass(MovingPass pass, AnyMovingWall wall) override {
+    if constexpr (requires { Cells::kDimensions; }) {
+      eddyline::run_moving_pass(loops_, pass, *std::get<const MovingWallView<Real>*>(wall),
+                                source_.present());
+    } else {
+      CellLoops::run_moving_pass(pass, wall);
+    }
   }
 
   void gather_donors(const AnyTransfer& any) override {

@@ -6,6 +6,7 @@
 #include "grid/slabs.hpp"
 #include "monitors/averages/mean_record.hpp"
 #include "monitors/percolation.hpp"
+#include "motion/moving_bodies.hpp"
 #include "physics/ramp.hpp"
 
 namespace eddyline {
@@ -97,18 +98,61 @@ FaceSum sum_over_face(const PlacedGrid& placed, Solver& solver, int face) {
   return sum;
 }
 
-std::optional<BodyLoad> total_of(const Plan& plan, const std::vector<Load>& loads) {
-  if (std::ranges::all_of(plan.bodies, &Body::is_duct)) return std::nullopt;
-  Load sum;
-  for (std::size_t body = 0; body < loads.size(); ++body) {
-    if (!plan.bodies[body].is_duct) sum = sum + part_of_total(plan, body, loads[body]);
-  }
-  return si_load(plan, sum, plan.reference.total_area);
+/// A moving body has no links of its own to sum over.
+Load hydrostatic_load(const Setup& setup, const MovingBody& moving, int level, const Pose& pose) {
+  const Units& units = setup.plan.units;
+  const double cell = std::ldexp(1.0, -level);
+  const Inertia& volume = moving.field.volume();
+  const Vec3 arm = cell * pose.orientation.turned(moving.motion().pivot + volume.first / volume.mass -
+                                                  moving.body.moment_center);
+  const Vec3 force = (moving.body.is_duct ? 1 : -1) * std::pow(cell, units.dimensions) * volume.mass /
+                     units.acceleration() * units.hydrostatic_acceleration;
+  return {force, cross(arm, force)};
 }
 
-std::vector<BodyLoad> si_loads(const Plan& plan, const std::vector<Load>& loads) {
+std::vector<MotionLoad> motion_loads_of(const Plan& plan, const BodyStates& states,
+                                        const std::vector<Load>& loads) {
+  if (!plan.has_motion()) return {};
+  const auto travel = [&](std::size_t i) {
+    const Body& body = plan.bodies[i];
+    return states[i] ? states[i]->pose.moved(body.moment_center, body.motion->pivot) - body.moment_center
+                     : Vec3();
+  };
+  const auto first = std::ranges::find(plan.bodies, false, &Body::is_duct);
+  const Vec3 of_total = first != plan.bodies.end() ? travel(first - plan.bodies.begin()) : Vec3();
+  std::vector<MotionLoad> all(loads.size());
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    all[i].torque = cross(travel(i) - of_total, loads[i].force);
+    if (!states[i]) continue;
+    const auto& [pose, twist] = *states[i];
+    const Vec3 arm = pose.orientation.turned(plan.bodies[i].moment_center - plan.bodies[i].motion->pivot);
+    all[i].power = -Wrench{loads[i].force, loads[i].torque}.power({twist.at(arm), twist.angular_velocity});
+  }
+  return all;
+}
+
+MotionLoad of_body(const std::vector<MotionLoad>& loads, std::size_t body) {
+  return loads.empty() ? MotionLoad{} : loads[body];
+}
+
+std::optional<BodyLoad> total_of(const Plan& plan, const std::vector<Load>& loads,
+                                 const std::vector<MotionLoad>& of_motion) {
+  if (std::ranges::all_of(plan.bodies, &Body::is_duct)) return std::nullopt;
+  Load sum;
+  double power = 0;
+  for (std::size_t body = 0; body < loads.size(); ++body) {
+    if (plan.bodies[body].is_duct) continue;
+    sum = sum + part_of_total(plan, body, loads[body], of_body(of_motion, body));
+    power += of_body(of_motion, body).power;
+  }
+  return si_load(plan, sum, plan.reference.total_area, power);
+}
+
+std::vector<BodyLoad> si_loads(const Plan& plan, const std::vector<Load>& loads,
+                               const std::vector<MotionLoad>& of_motion) {
   std::vector<BodyLoad> all(loads.size());
-  for (std::size_t body = 0; body < all.size(); ++body) all[body] = si_load(plan, body, loads[body]);
+  for (std::size_t body = 0; body < all.size(); ++body)
+    all[body] = si_load(plan, loads[body], plan.reference.areas[body], of_body(of_motion, body).power);
   return all;
 }
 
@@ -124,6 +168,14 @@ Instruments::Instruments(const Setup& setup)
 std::vector<Load> Instruments::loads(Solver& solver) const {
   std::vector<Load> all = solver.loads();
   for (std::size_t body = 0; body < buoyancy_.size(); ++body) all[body] = all[body] + buoyancy_[body];
+  if (buoyancy_.empty() || !plan_.has_motion()) return all;
+  const BodyStates states = body_states(setup_, solver);
+  for (const PlacedGrid& grid : setup_.grids) {
+    if (!grid.geometry.moving) continue;
+    for (const MovingBody& moving : grid.geometry.moving->all)
+      all[moving.number] = all[moving.number] +
+                           hydrostatic_load(setup_, moving, level_of(grid.flow), states[moving.number]->pose);
+  }
   return all;
 }
 
@@ -153,7 +205,8 @@ RawReadings Instruments::sample(Solver& solver, Index step) const {
 }
 
 std::vector<BodyLoad> Instruments::read_loads(Solver& solver, const RawReadings& before) const {
-  return si_loads(plan_, over_two_steps(loads(solver), before.loads));
+  const std::vector<Load> mean = over_two_steps(loads(solver), before.loads);
+  return si_loads(plan_, mean, motion_loads_of(plan_, body_states(setup_, solver), mean));
 }
 
 Readings Instruments::read(Solver& solver, Index step, const Totals& totals,
@@ -165,8 +218,11 @@ Readings Instruments::read(Solver& solver, Index step, const Totals& totals,
   readings.kinetic_energy = units.velocity() * units.velocity() * totals.kinetic_energy / cells;
   readings.mean_velocity = units.velocity() * totals.velocity / cells;
   readings.lattice_loads = over_two_steps(now.loads, before.loads);
-  readings.bodies = si_loads(plan_, readings.lattice_loads);
-  readings.total = total_of(plan_, readings.lattice_loads);
+  const BodyStates states = body_states(setup_, solver);
+  readings.motion_loads = motion_loads_of(plan_, states, readings.lattice_loads);
+  readings.bodies = si_loads(plan_, readings.lattice_loads, readings.motion_loads);
+  readings.total = total_of(plan_, readings.lattice_loads, readings.motion_loads);
+  readings.movements = si_movements(plan_, states);
 
   const std::vector<OpeningFlow> ports = over_two_steps(now.ports, before.ports);
   for (std::size_t i = 0; i < plan_.opening_names.size(); ++i) {
@@ -188,18 +244,15 @@ Readings Instruments::read(Solver& solver, Index step, const Totals& totals,
   return readings;
 }
 
-BodyLoad si_load(const Plan& plan, const Load& load, double area) {
+BodyLoad si_load(const Plan& plan, const Load& load, double area, double power) {
   const Reference& reference = plan.reference;
   const Vec3 force = plan.units.force() * load.force;
   const double unit = plan.units.density * reference.velocity * reference.velocity / 2 * area;
   return {.force = force,
           .torque = plan.units.torque() * load.torque,
           .cd = dot(force, reference.drag_direction) / unit,
-          .cl = dot(force, reference.lift_direction) / unit};
-}
-
-BodyLoad si_load(const Plan& plan, std::size_t body, const Load& load) {
-  return si_load(plan, load, plan.reference.areas[body]);
+          .cl = dot(force, reference.lift_direction) / unit,
+          .power = plan.units.force() * plan.units.velocity() * power};
 }
 
 bool has_several_solids(const Plan& plan) {
@@ -212,9 +265,10 @@ std::string total_column(const Plan& plan) {
   return name;
 }
 
-Load part_of_total(const Plan& plan, std::size_t body, const Load& load) {
+Load part_of_total(const Plan& plan, std::size_t body, const Load& load, const MotionLoad& of_motion) {
   const Body& first = *std::ranges::find(plan.bodies, false, &Body::is_duct);
-  return {load.force, load.torque + cross(plan.bodies[body].moment_center - first.moment_center, load.force)};
+  return {load.force, load.torque + of_motion.torque +
+                          cross(plan.bodies[body].moment_center - first.moment_center, load.force)};
 }
 
 }  // namespace eddyline

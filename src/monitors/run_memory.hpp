@@ -14,8 +14,7 @@ namespace eddyline {
 struct RunAverages {
   /// Each record takes a step once.
   void add(const Plan& plan, Index step, const Readings& readings) {
-    if (loads.means.signals.empty() || loads.means.last_step < step)
-      loads.add(plan, step, readings.lattice_loads);
+    if (loads.means.signals.empty() || loads.means.last_step < step) loads.add(plan, step, readings);
     if (flow.signals.empty() || flow.last_step < step)
       flow.add(step, flow_signals(readings), is_due(step, plan.schedule.sample_every));
   }

@@ -66,10 +66,11 @@ std::optional<std::string> Watchdog::broken_balance(Index step, const Totals& to
     return fmt::format("its mass has changed by {:+.0f}%", 100 * gained);
 
   const auto speed_of = [&](const Totals& of) { return std::sqrt(2 * of.kinetic_energy / cells); };
-  const bool walls_move = plan_.has_spin() || std::ranges::any_of(flow.faces, [](const Face& face) {
-                            return std::ranges::any_of(
-                                face.velocity, [](const Expression& part) { return part.constant() != 0; });
-                          });
+  const bool walls_move =
+      plan_.has_spin() || plan_.has_motion() || std::ranges::any_of(flow.faces, [](const Face& face) {
+        return std::ranges::any_of(face.velocity,
+                                   [](const Expression& part) { return part.constant() != 0; });
+      });
   const double explained =
       speed_of(start_) + kSoundSpeed * (start_.max_excess_density - start_.min_excess_density) +
       norm(flow.acceleration) * static_cast<double>(step - start_step_) +

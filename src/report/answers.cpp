@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "monitors/readings.hpp"
+#include "monitors/watchdog.hpp"
 #include "report/sections.hpp"
 #include "results/figures.hpp"
 
@@ -83,7 +84,8 @@ Html passage_cards(const Summary& summary) {
 
 Html flow_cards(const Plan& plan, const Summary& summary) {
   Html cards;
-  if (summary.total && !summary.permeability && summary.openings.empty()) {
+  if (summary.total && !summary.permeability && summary.openings.empty() &&
+      std::ranges::none_of(plan.bodies, is_rotor)) {
     const BodyResult& first =
         summary.bodies[std::ranges::find(plan.bodies, false, &Body::is_duct) - plan.bodies.begin()];
     cards = has_several_solids(plan) ? body_cards(summary, *summary.total, "all bodies")
@@ -91,11 +93,19 @@ Html flow_cards(const Plan& plan, const Summary& summary) {
   }
   cards += passage_cards(summary);
   for (std::size_t i = 0; i < summary.bodies.size(); ++i) {
-    if (!is_tank(plan, summary, i)) continue;
-    const BodyResult& tank = summary.bodies[i];
-    const int axis = torque_axis(summary, tank);
-    cards += card("Torque on " + tank.name, figure_of(summary, tank, component(&BodyLoad::torque, axis)),
-                  fmt::format("{}, about {}", typeset(UnitNames(summary).torque), "xyz"[axis]));
+    if (!is_tank(plan, summary, i) && !is_rotor(plan.bodies[i])) continue;
+    const BodyResult& body = summary.bodies[i];
+    const UnitNames units(summary);
+    const int axis = torque_axis(summary, body);
+    cards += card("Torque on " + body.name, figure_of(summary, body, component(&BodyLoad::torque, axis)),
+                  fmt::format("{}, about {}", typeset(units.torque), "xyz"[axis]));
+    if (!is_rotor(plan.bodies[i])) continue;
+    cards += card("Power of " + body.name, figure_of(summary, body, &BodyLoad::power),
+                  typeset(units.power) + ", into the fluid");
+    if (summary.dimensions == 3 && !is_closed(plan.flow)) {
+      cards += card("Force on " + body.name, figure_of(summary, body, component(&BodyLoad::force, axis)),
+                    fmt::format("{}, along {}", typeset(units.force), "xyz"[axis]));
+    }
   }
   return cards.empty() ? card("Kinetic energy", number(summary.kinetic_energy), "J/kg") : cards;
 }
@@ -159,6 +169,24 @@ Html force_table(const Plan& plan, const Summary& summary) {
   const UnitNames units(summary);
   return table(rows, {"Body", "", "Cd", "Cl", "Force (" + typeset(units.force) + ")",
                       "Torque (" + typeset(units.torque) + ")"});
+}
+
+Html motion_table(const Summary& summary) {
+  std::vector<Row> rows;
+  const auto listed = [&](const Vector& vector) {
+    std::string text = number(vector[0]);
+    for (int axis = 1; axis < summary.dimensions; ++axis) text += ", " + number(vector[axis]);
+    return text;
+  };
+  for (const BodyResult& body : summary.bodies) {
+    if (!body.movement || summary.status == Status::diverged) continue;
+    const BodyMovement& now = *body.movement;
+    rows.push_back({body.name, listed(now.displacement), listed(now.velocity), number(now.angle),
+                    number(now.rate),
+                    with_errors(figure_of(summary, body, &BodyLoad::power)) + ", " + when(summary, body)});
+  }
+  return table(rows, {"Body", "Displacement (m)", "Velocity (m/s)", "Angle (°)", "Rate (rad/s)",
+                      "Power into the fluid (" + typeset(UnitNames(summary).power) + ")"});
 }
 
 Html opening_and_probe_tables(const Summary& summary) {

@@ -148,10 +148,26 @@ class Plotter {
       figures += coefficients(*summary_.total, "all bodies", total_column(plan_));
     for (std::size_t i = 0; i < bodies().size(); ++i) {
       const BodyResult& body = summary_.bodies[i];
-      if (is_tank(plan_, summary_, i)) figures += torque(body);
+      if (is_tank(plan_, summary_, i) || is_rotor(plan_.bodies[i])) figures += torque(body);
       if (!plan_.bodies[i].is_duct) figures += coefficients(body, body.name, body.name);
     }
     return in_pairs(figures) + left_out(summary_.bodies.size(), kMostBodies, "bodies");
+  }
+
+  [[nodiscard]] Html motion() const {
+    Html figures;
+    for (std::size_t i = 0; const BodyResult& body : bodies()) {
+      const bool stays = is_rotor(plan_.bodies[i++]);
+      if (!body.movement) continue;
+      figures += curve("Power of " + body.name, typeset(units_.power), body.name + ".power",
+                       mean_of(body, &BodyLoad::power));
+      if (body.movement->angle != 0 || body.movement->rate != 0)
+        figures += curve("Rate of " + body.name, "rad/s", body.name + ".rate", std::nullopt);
+      if (!stays)
+        figures += components("Displacement of " + body.name, "m", body.name + ".displacement_") +
+                   components("Velocity of " + body.name, "m/s", velocity_column(body));
+    }
+    return in_pairs(figures);
   }
 
   [[nodiscard]] Html openings_and_probes() const {
@@ -193,8 +209,12 @@ class Plotter {
     const std::string total = total_column(plan_);
     std::vector<std::string> names{"kinetic_energy", "pressure_drop", "permeability", total + ".cd",
                                    total + ".cl"};
-    for (const BodyResult& body : bodies())
-      names.insert(names.end(), {body.name + ".cd", body.name + ".cl", torque_column(body)});
+    for (const BodyResult& body : bodies()) {
+      names.insert(names.end(), {body.name + ".cd", body.name + ".cl", torque_column(body),
+                                 body.name + ".power", body.name + ".rate"});
+      for (const char axis : {'x', 'y', 'z'})
+        names.insert(names.end(), {body.name + ".displacement_" + axis, velocity_column(body) + axis});
+    }
     for (const auto& opening : first_of(summary_.openings, kMostCurves))
       names.push_back(opening.name + ".flow_rate");
     for (const auto& probe : first_of(summary_.probes, kMostCurves))
@@ -215,6 +235,19 @@ class Plotter {
 
   [[nodiscard]] std::string torque_column(const BodyResult& body) const {
     return body.name + ".torque_" + "xyz"[torque_axis(summary_, body)];
+  }
+
+  /// Less its axis.
+  [[nodiscard]] std::string velocity_column(const BodyResult& body) const {
+    return body_velocity_column(body.name, summary_.probes);
+  }
+
+  [[nodiscard]] Html components(const std::string& title, const std::string& unit,
+                                const std::string& stem) const {
+    Chart chart{title, {}, {unit}};
+    for (const char axis : std::string_view("xyz").substr(0, summary_.dimensions))
+      chart.series.push_back(history_.at(stem + axis).values.series({axis}));
+    return figure(chart);
   }
 
   [[nodiscard]] Html curve(const std::string& title, const std::string& unit, const std::string& column,
@@ -283,7 +316,8 @@ class Plotter {
 
 Charts charts_of(const Plan& plan, const Summary& summary, const std::filesystem::path& folder) {
   const Plotter plotter(plan, summary, folder);
-  return {plotter.passage(), plotter.forces(), plotter.openings_and_probes(), plotter.convergence()};
+  return {plotter.passage(), plotter.forces(), plotter.motion(), plotter.openings_and_probes(),
+          plotter.convergence()};
 }
 
 }  // namespace eddyline::report

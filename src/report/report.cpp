@@ -140,6 +140,7 @@ Html body_of(const Plan& plan, const Summary& summary, const fs::path& path, con
          picture_in(folder, last_picture_name(leading)) +
          section("passage", summary.permeability ? "Permeability" : "Pressure drop", charts.passage) +
          section("forces", "Forces", force_table(plan, summary) + charts.forces) +
+         section("motion", "Motion", motion_table(summary) + charts.motion) +
          section("surface", "On the surface",
                  picture_in(folder, kSurfacePressureName) + picture_in(folder, kSurfaceShearName) +
                      drag_along_length(folder)) +

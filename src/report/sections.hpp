@@ -17,6 +17,7 @@ Html key_figures(const Plan& plan, const Summary& summary);
 bool is_tank(const Plan& plan, const Summary& summary, std::size_t body);
 
 Html force_table(const Plan& plan, const Summary& summary);
+Html motion_table(const Summary& summary);
 Html opening_and_probe_tables(const Summary& summary);
 Html set_up(const Plan& plan, const Summary& summary);
 Html speed(const Plan& plan, const Summary& summary);
@@ -24,6 +25,7 @@ Html speed(const Plan& plan, const Summary& summary);
 struct Charts {
   Html passage;  ///< The pressure drop and the permeability.
   Html forces;
+  Html motion;
   Html openings_and_probes;
   Html convergence;
 };

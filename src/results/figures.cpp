@@ -69,10 +69,12 @@ UnitNames::UnitNames(const Summary& summary) {
     pressure = "m^2/s^2";
     force = is_flat ? "m^3/s^2" : "m^4/s^2";
     torque = is_flat ? "m^4/s^2" : "m^5/s^2";
+    power = is_flat ? "m^4/s^3" : "m^5/s^3";
   } else {
     pressure = "Pa";
     force = is_flat ? "N/m" : "N";
     torque = is_flat ? "N m/m" : "N m";
+    power = is_flat ? "W/m" : "W";
   }
 }
 

@@ -17,6 +17,11 @@ inline double cells_of_all_levels(const Summary& summary) {
   return cells;
 }
 
+inline bool has_movement(const Summary& summary) {
+  return std::ranges::any_of(summary.bodies,
+                             [](const BodyResult& body) { return body.movement.has_value(); });
+}
+
 struct Figure {
   double value = 0;
   std::optional<double> mean_error{};
@@ -79,6 +84,7 @@ struct UnitNames {
   std::string pressure;
   std::string force;
   std::string torque;
+  std::string power;
   std::string flow_rate;
 };
 

@@ -22,6 +22,7 @@ void describe_bodies(const Setup& setup, const Readings& now, Summary& summary) 
     result.name = plan.bodies[body].name;
     result.volume = setup.body_volume(body);
     result.load = now.bodies[body];
+    result.movement = now.movements[body];
     result.reference_area = plan.reference.areas[body];
     if (!plan.bodies[body].is_duct) solid_volume += result.volume;
   }
@@ -35,7 +36,8 @@ void describe_bodies(const Setup& setup, const Readings& now, Summary& summary) 
 
 void describe_blockage(const Plan& plan, Summary& summary) {
   const bool has_ended = summary.status == Status::finished || summary.status == Status::steady;
-  if (!has_ended || !summary.total || !(summary.total->mean || plan.schedule.steady) || summary.permeability)
+  if (!has_ended || plan.has_motion() || !summary.total || !(summary.total->mean || plan.schedule.steady) ||
+      summary.permeability)
     return;
   const double cd = figure_of(summary, *summary.total, &BodyLoad::cd).value;
   summary.blockage = estimate_blockage(plan, cd, summary.total->volume);

@@ -7,11 +7,22 @@
 namespace eddyline {
 namespace {
 
-Json::Object members_of(const BodyLoad& load) {
-  return {{"force", Json::array(load.force)},
-          {"torque", Json::array(load.torque)},
-          {"cd", load.cd},
-          {"cl", load.cl}};
+Json::Object members_of(const BodyLoad& load, bool moves) {
+  Json::Object members{{"force", Json::array(load.force)},
+                       {"torque", Json::array(load.torque)},
+                       {"cd", load.cd},
+                       {"cl", load.cl}};
+  if (moves) members.emplace_back("power", load.power);
+  return members;
+}
+
+Json::Object members_of(const BodyMovement& movement) {
+  return {{"displacement", Json::array(movement.displacement)},
+          {"velocity", Json::array(movement.velocity)},
+          {"angle", movement.angle},
+          {"rate", movement.rate},
+          {"angular_velocity", Json::array(movement.angular_velocity)},
+          {"orientation", Json::array(movement.orientation)}};
 }
 
 Json::Object members_of(const OpeningValues& values) {
@@ -30,16 +41,22 @@ Json::Object members_of(const FlowErrors& errors) {
 }
 
 /// Of a body, an opening or a probe.
-template <class Result>
-Json::Object result_json(const Result& result) {
-  Json::Object members = members_of(last_values(result));
-  if (result.mean) members.emplace_back("mean", members_of(*result.mean));
-  if (result.mean_error) members.emplace_back("mean_error", members_of(*result.mean_error));
-  if (result.grid_error) members.emplace_back("grid_error", members_of(*result.grid_error));
-  if constexpr (std::is_same_v<Result, BodyResult>) {
-    members.emplace_back("volume", result.volume);
-    if (result.strouhal) members.emplace_back("strouhal", *result.strouhal);
-  }
+template <class Result, class... Options>
+Json::Object values_json(const Result& result, Options... options) {
+  Json::Object members = members_of(last_values(result), options...);
+  if (result.mean) members.emplace_back("mean", members_of(*result.mean, options...));
+  if (result.mean_error) members.emplace_back("mean_error", members_of(*result.mean_error, options...));
+  if (result.grid_error) members.emplace_back("grid_error", members_of(*result.grid_error, options...));
+  return members;
+}
+
+Json::Object result_json(const auto& result) { return values_json(result); }
+
+Json::Object result_json(const BodyResult& body, bool has_power = false) {
+  Json::Object members = values_json(body, has_power || body.movement);
+  members.emplace_back("volume", body.volume);
+  if (body.strouhal) members.emplace_back("strouhal", *body.strouhal);
+  if (body.movement) std::ranges::copy(members_of(*body.movement), std::back_inserter(members));
   return members;
 }
 
@@ -73,7 +90,7 @@ Json to_json(const TwinResult& twin) {
 /// What the run was for, where it has a meaning, and its errors.
 void add_figures(const Summary& summary, Json::Object& members) {
   if (summary.total) {
-    Json::Object total = result_json(*summary.total);
+    Json::Object total = result_json(*summary.total, has_movement(summary));
     total.emplace_back("reference_area", summary.total->reference_area);
     members.emplace_back("total", std::move(total));
   }

@@ -52,10 +52,12 @@ SurfaceData surface_data(const Setup& setup, std::span<const Sampler> samplers, 
   surface.arrays.push_back({"normal", 3, real_type(plan)});
 
   std::vector<Facet> facets;
-  for (std::size_t number = 0; const PlacedGrid& grid : setup.grids) {
+  for (std::size_t number = 0; const GridSampler& present : samplers.front().grids()) {
+    const PlacedGrid& grid = present.grid();
     const std::vector<Facet> own = own_facets(grid, body);
     Spin spin = grid.bodies[body].spin.value_or(Spin{});
-    spin.rate = physics::ramp(static_cast<double>(step), plan.flow.ramp_steps) * spin.rate;
+    if (!plan.bodies[body].motion)
+      spin.rate = physics::ramp(static_cast<double>(step), plan.flow.ramp_steps) * spin.rate;
     std::vector<std::vector<std::optional<WallValues>>> states;
     for (const Sampler& sampler : samplers) states.push_back(sampler.grids()[number].on_wall(own, spin));
     for (std::size_t i = 0; i < own.size(); ++i) {

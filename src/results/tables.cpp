@@ -65,8 +65,17 @@ Row history_row(const Plan& plan, Index step, const Readings& readings, bool wit
   Row row = row_at(plan, step);
   row.add("kinetic_energy", readings.kinetic_energy);
   row.add("mean_velocity_", readings.mean_velocity);
-  for (std::size_t body = 0; body < readings.bodies.size(); ++body)
-    row.add(plan.bodies[body].name, readings.bodies[body]);
+  for (std::size_t body = 0; body < readings.bodies.size(); ++body) {
+    const std::string& name = plan.bodies[body].name;
+    row.add(name, readings.bodies[body]);
+    const std::optional<BodyMovement>& movement = readings.movements[body];
+    if (!movement) continue;
+    row.add(name + ".power", readings.bodies[body].power);
+    row.add(name + ".displacement_", movement->displacement);
+    row.add(body_velocity_column(name, readings.probes), movement->velocity);
+    row.add(name + ".angle", movement->angle);
+    row.add(name + ".rate", movement->rate);
+  }
   for (const OpeningResult& opening : readings.openings) {
     const bool is_taken = std::ranges::count(readings.probes, opening.name, &ProbeResult::name) > 0;
     row.add(opening.name + ".flow_rate", opening.flow_rate);

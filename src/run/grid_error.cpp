@@ -175,7 +175,8 @@ class Comparison {
   void describe(BodyResult& fine, const BodyResult& coarse, const Body& body) const {
     const double scale = span_ratio(body);
     BodyLoad found{.cd = error(fine, coarse, &BodyLoad::cd, scale),
-                   .cl = error(fine, coarse, &BodyLoad::cl, scale)};
+                   .cl = error(fine, coarse, &BodyLoad::cl, scale),
+                   .power = error(fine, coarse, &BodyLoad::power, scale)};
     for (int axis = 0; axis < 3; ++axis) {
       found.force[axis] = error(fine, coarse, component(&BodyLoad::force, axis), scale);
       found.torque[axis] = error(fine, coarse, component(&BodyLoad::torque, axis), scale);
@@ -184,8 +185,11 @@ class Comparison {
     const BodyLoad& own = is_averaged(summary_, fine) ? *fine.mean : fine.load;
     found.cd = std::max(found.cd, least * std::abs(own.cd));
     found.cl = std::max(found.cl, least * std::abs(own.cl));
-    for (int axis = 0; axis < 3; ++axis)
+    found.power = std::max(found.power, least * std::abs(own.power));
+    for (int axis = 0; axis < 3; ++axis) {
       found.force[axis] = std::max(found.force[axis], least * std::abs(own.force[axis]));
+      if (body.motion) found.torque[axis] = std::max(found.torque[axis], least * std::abs(own.torque[axis]));
+    }
     fine.grid_error = found;
   }
 

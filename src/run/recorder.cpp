@@ -168,20 +168,21 @@ void Recorder::finish() {
 }
 
 void Recorder::write_final_state(Index step, std::optional<Index> mean_from) {
-  std::vector<Sampler> samplers{present_};
+  const Sampler present = setup_.snapshot(solver_);
+  std::vector<Sampler> samplers{present};
   if (mean_from) samplers.push_back(setup_.sampler(solver_, Of::average));
   for (const PlacedLine& line : setup_.lines) {
     const std::string table = line_table(plan_.units, line.points, samplers);
     if (leads_) write_file(folder_.claim(line_file(line.probe)), table);
   }
   if (plan_.schedule.final_images) {
-    album_.write_last(present_, step);
+    album_.write_last(present, step);
     if (mean_from) album_.write_mean(samplers.back(), *mean_from, step);
   }
   finish();
   const auto write_now = [&](FieldSeries& series) {
     Index spare_bytes = 0;  // The solver has nothing more to do, so a snapshot would gain nothing.
-    series.capture(present_, folder_, step, spare_bytes);
+    series.capture(present, folder_, step, spare_bytes);
     if (mean_from) series.write_mean(samplers.back(), folder_, step);
   };
   std::ranges::for_each(extracts_, write_now);
@@ -194,7 +195,9 @@ void Recorder::write_surfaces(std::span<const Sampler> samplers, Index step) {
   OuterSurface outer(plan_);
   const bool is_shown = has_wake(setup_) && leads_;
   for (std::size_t body = 0; body < plan_.bodies.size(); ++body) {
-    const SurfaceData surface = surface_data(setup_, samplers, body, step);
+    // The mean flow at a place says nothing of a surface that only passes there.
+    const SurfaceData surface =
+        surface_data(setup_, plan_.bodies[body].motion ? samplers.first(1) : samplers, body, step);
     if (leads_) write_vtp(folder_.claim(surface_file(plan_.bodies[body])), surface);
     if (is_shown) outer.add(surface);
   }
@@ -252,9 +255,10 @@ void Recorder::write_in_background(Index step, const std::vector<FieldSeries*>& 
   });
   const auto [ranks, available] = host_budget(setup_.comm, 1);
   auto spare_bytes = static_cast<Index>(available / 2 / ranks);
+  const Sampler present = setup_.snapshot(solver_);
   std::vector<std::function<void()>> jobs;
   for (FieldSeries* series : due) {
-    if (auto job = series->capture(present_, folder_, step, spare_bytes)) jobs.push_back(std::move(job));
+    if (auto job = series->capture(present, folder_, step, spare_bytes)) jobs.push_back(std::move(job));
   }
   writer.start([all = std::move(jobs)] {
     for (const auto& job : all) job();

@@ -59,7 +59,7 @@ class Recorder {
   void write_change(Index step, double change, double error);
 
   /// Pictures with the step in their names, and at the end their animations.
-  void write_frames(Index step) { album_.write_frames(present_, step); }
+  void write_frames(Index step) { album_.write_frames(setup_.snapshot(solver_), step); }
   void write_animations() { album_.write_animations(); }
 
   /// Throws the MachineError of a file that has failed in the background. finish() first waits for them all.
@@ -91,7 +91,6 @@ class Recorder {
   const Setup& setup_;
   const Plan& plan_;
   Solver& solver_;
-  Sampler present_ = setup_.sampler(solver_);
   bool leads_;
   FieldSeries whole_;
   std::vector<FieldSeries> extracts_;  ///< As in the plan.

@@ -128,7 +128,16 @@ class Simulation::State {
     return instruments_.read_loads(solver(), memory_.before);
   }
 
-  [[nodiscard]] Sampler sampler(Of state) const { return setup_.sampler(solver(), state); }
+  [[nodiscard]] Sampler sampler(Of state) const {
+    return state == Of::present ? setup_.snapshot(solver()) : setup_.sampler(solver(), state);
+  }
+  [[nodiscard]] std::vector<std::optional<BodyMovement>> movements() const {
+    return si_movements(plan_, body_states(setup_, solver()));
+  }
+  void set_motion(std::string_view body, const MotionRates& rates) {
+    steer(setup_, solver(), body, rates);
+    paths_.inspect(solver(), step_);
+  }
   [[nodiscard]] bool has_mean_fields() const { return memory_.field_samples > 0; }
 
   [[nodiscard]] const Setup& setup() const { return setup_; }
@@ -162,7 +171,9 @@ class Simulation::State {
   }
 
   void begin() {
+    if (plan_.has_motion()) solver_->advance(0);  // Bodies cover their first cells.
     memory_.initial_excess_mass = solver_->totals().excess_mass;
+    paths_.inspect(*solver_, step_);
     observe(nullptr);
     if (is_over()) wind_up();
   }
@@ -193,6 +204,7 @@ class Simulation::State {
     stretch_ = 1;
     twin_.reset();
     watchdog_.start_at(step_, solver_->totals());
+    paths_.inspect(*solver_, step_);
     status_ = has_settled() ? Status::steady : Status::running;
     const auto& [loads, flow] = memory_.averages;
     if (events().is_averaging() && (loads.means.signals.empty() || flow.signals.empty())) {
@@ -216,9 +228,10 @@ class Simulation::State {
       const Index reading =
           std::min({due.next_reading(recorder != nullptr), is_stopping ? step_ + 1 : last_step,
                     due.next_multiple(schedule_.checkpoint_every), due.next_multiple(options.call_every)});
-      const Index stop = std::min({event, reading, step_ + stretch_});
+      const Index stop = std::min({event, reading, step_ + std::min(stretch_, paths_.safe_steps())});
       const Index steps = stop - step_;
       advance_to(stop, stop == reading);
+      paths_.inspect(*solver_, step_);
       if (step_ == event) observe(recorder);
       if (!is_over() && is_due(step_, schedule_.checkpoint_every)) keep_checkpoint(recorder);
       pace_.add_steps(steps, Pace::seconds_since(start));
@@ -281,7 +294,7 @@ class Simulation::State {
     if (!events().judges_averages()) return;
     Summary now;
     describe_flow(setup_, instruments_, solver(), memory_, now);
-    is_averaged_enough_ = sampling_error_of(now).value_or(HUGE_VAL) <= *schedule_.sampling_error;
+    is_averaged_enough_ = sampling_error_of(plan_, now).value_or(HUGE_VAL) <= *schedule_.sampling_error;
   }
 
   void test_steadiness(Recorder* recorder) {
@@ -307,6 +320,11 @@ class Simulation::State {
     Summary result = ended;
     result.status = status_;
     if (twin_ || !wants_grid_error(plan_, result)) return;
+    if (was_steered(setup_, *solver_)) {
+      twin_.emplace().facts.error =
+          "the grid's error is unknown, as a twin cannot repeat a motion that the program set.";
+      return;
+    }
     TwinOptions twin{solver_->totals().max_speed, std::nullopt, {}, watching_twin(options)};
     if (recorder) {
       twin.earlier_checkpoint = recorder->twin_checkpoint();
@@ -379,7 +397,7 @@ class Simulation::State {
 
   [[nodiscard]] bool is_over() const {
     return step_ >= schedule_.steps || status_ == Status::steady || status_ == Status::diverged ||
-           is_averaged_enough_ || has_stalled();
+           is_averaged_enough_ || has_stalled() || paths_.warning();
   }
 
   /// A run with no end of its own would gain nothing from going on until it gives up.
@@ -453,6 +471,7 @@ class Simulation::State {
     std::vector<std::string> all = setup_.warnings;
     all.insert(all.end(), late_warnings_.begin(), late_warnings_.end());
     if (status_ == Status::diverged) return all;
+    if (paths_.warning()) all.push_back(*paths_.warning());
     if (const auto warning = watchdog_.warning()) all.push_back(*warning);
     if (status_ == Status::finished && schedule_.steady)
       all.push_back(unsettled_warning(plan_, memory_.settling));
@@ -480,6 +499,7 @@ class Simulation::State {
   RunMemory memory_;
   Index& step_ = memory_.step;
   Watchdog watchdog_{plan_, memory_.watch};
+  PathWatch paths_{setup_};
   std::optional<OwnFolder> own_;
   std::weak_ptr<Recorder>
       recorder_;  ///< Of the run that is under way, whose caller may ask for a checkpoint.
@@ -531,6 +551,10 @@ Summary Simulation::summary() const {
   return state_->summary();
 }
 std::vector<BodyLoad> Simulation::loads() const { return state_->loads(); }
+std::vector<std::optional<BodyMovement>> Simulation::movements() const { return state_->movements(); }
+void Simulation::set_motion(std::string_view body, const MotionRates& rates) {
+  state_->set_motion(body, rates);
+}
 void Simulation::save_file(const std::filesystem::path& file) {
   respect_cpu_quota();
   state_->save_file(file);

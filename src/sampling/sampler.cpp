@@ -15,8 +15,14 @@ bool is_magnitude(const FieldPart& part, int component) {
 }  // namespace
 
 Sampler::Sampler(const Plan& plan, std::span<const PlacedGrid> grids, Solver& solver, Of state)
-    : grids_(grids) {
+    : grids_(grids), bodies_(&plan.bodies) {
   for (const PlacedGrid& grid : grids) on_.emplace_back(plan, grid, solver.grid(on_.size()), state);
+}
+
+Sampler::Sampler(const Plan& plan, const std::shared_ptr<const Snapshot>& snapshot, Solver& solver)
+    : Sampler(plan, snapshot->grids, solver, Of::present) {
+  bodies_ = &snapshot->bodies;
+  snapshot_ = snapshot;
 }
 
 std::vector<double> Sampler::at(std::string_view name, const ProbeSet& points) const {

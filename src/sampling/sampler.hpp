@@ -14,6 +14,15 @@ class Sampler {
  public:
   Sampler(const Plan& plan, std::span<const PlacedGrid> grids, Solver& solver, Of state);
 
+  /// The grids and the bodies at one step, with those that move frozen in place.
+  struct Snapshot {
+    std::vector<PlacedGrid> grids;
+    std::vector<Body> bodies;  ///< In the coarsest lattice.
+  };
+  Sampler(const Plan& plan, const std::shared_ptr<const Snapshot>& snapshot, Solver& solver);
+
+  [[nodiscard]] const std::vector<Body>& bodies() const { return *bodies_; }
+
   /// "velocity", "pressure", "solid", "vorticity" and "q_criterion", and then those that stages keep.
   [[nodiscard]] std::vector<FieldPart> fields() const { return on_.front().fields(); }
   /// Those that at() takes, which are all but "solid" and the derivatives.
@@ -36,6 +45,8 @@ class Sampler {
 
  private:
   std::span<const PlacedGrid> grids_;
+  const std::vector<Body>* bodies_;
+  std::shared_ptr<const Snapshot> snapshot_;
   std::vector<GridSampler> on_;
 };
 

@@ -66,7 +66,7 @@ std::vector<std::optional<WallFlow>> wall_flows(const Flow& flow, const Partitio
   const CellReader near = [&, at_rest = with_borrowed(partition, reader, wanted)](const Box& box,
                                                                                   std::span<CellFlow> cells) {
     at_rest(box, cells);
-    for (Index i = 0; norm(spin.rate) > 0 && i < box.size(); ++i)
+    for (Index i = 0; norm(spin.rate) + norm(spin.drift) > 0 && i < box.size(); ++i)
       cells[i].velocity = cells[i].velocity - spin.velocity_at(Grid::center(cell_in(box, i)));
   };
   for (const auto& entry : bricks) {

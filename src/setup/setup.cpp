@@ -7,6 +7,7 @@
 #include "case/plain_choices.hpp"
 #include "eddyline/error.hpp"
 #include "grid/slabs.hpp"
+#include "motion/snapshot.hpp"
 #include "setup/balance.hpp"
 #include "setup/wording.hpp"
 #include "state/codec.hpp"
@@ -38,6 +39,14 @@ void place_bodies(const Plan& plan, std::span<PlacedGrid> grids) {
   for (const Extract& extract : plan.extracts) stride = std::max(stride, extract.cells.stride);
   try {
     voxelize(grids, plan.bodies, plan.surface_options(), geometry_margin(plan.flow) + stride);
+  } catch (const InputError& error) {
+    throw InputError(about(plan) + error.what());
+  }
+}
+
+void place_moving_bodies(const Plan& plan, std::span<const Nest> nests, std::span<PlacedGrid> grids) {
+  try {
+    eddyline::place_moving_bodies(grids, nests, plan.bodies);
   } catch (const InputError& error) {
     throw InputError(about(plan) + error.what());
   }
@@ -150,6 +159,7 @@ Setup::Setup(const Case& flow_case, std::string_view backend_name, Communicator&
                       plan.schedule.steady ? "run.steady, the bodies and output" : "the bodies and output");
   place_bodies(plan, grids);
   balance_ranks(*this);
+  place_moving_bodies(plan, nests, grids);
   require_features(*this, &grids.front().geometry);
   for (const PlacedGrid& grid : grids) {
     std::ranges::copy_if(grid.geometry.warnings, std::back_inserter(warnings),
@@ -194,6 +204,26 @@ double Setup::updates_a_step() const {
 
 std::unique_ptr<Solver> Setup::make_solver() const {
   return make_refined_solver(backend, nests, grids, blocks);
+}
+
+Sampler Setup::snapshot(Solver& solver) const {
+  if (!plan.has_motion()) return sampler(solver);
+  auto now = std::make_shared<Sampler::Snapshot>(Sampler::Snapshot{grids, plan.bodies});
+  for (std::size_t number = 0; PlacedGrid & grid : now->grids) {
+    for (Body& body : grid.bodies) {
+      if (body.motion) body.shape = Cuboid::nothing();
+    }
+    const RigidBodies* moving = solver.grid(number++).rigid_bodies();
+    if (moving == nullptr) continue;
+    freeze_in_place(*moving, grid);
+    for (std::size_t i = 0; i < moving->size(); ++i) {
+      Pose pose = moving->pose(i);
+      pose.displacement = weight_of_level(grid.flow, 1) * pose.displacement;
+      Body& body = now->bodies[moving->body(i).number];
+      body.shape = shape_at(body, pose, plan.flow.grid);
+    }
+  }
+  return {plan, now, solver};
 }
 
 double velocity_copy_bytes(std::span<const PlacedGrid> grids) {

@@ -33,6 +33,9 @@ struct Setup {
   [[nodiscard]] Sampler sampler(Solver& solver, Of state = Of::present) const {
     return {plan, grids, solver, state};
   }
+  /// To that one, a moving body is fluid that moves with it. This one sees it as a solid, until the next
+  /// step.
+  [[nodiscard]] Sampler snapshot(Solver& solver) const;
 
   Case owner;
   const Plan& plan;

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <span>
+#include <stdexcept>
 #include <variant>
 #include <vector>
 
 #include "boundaries/gauge_view.hpp"
+#include "boundaries/moving_wall_view.hpp"
 #include "boundaries/transfer_view.hpp"
 #include "boundaries/wall_model_view.hpp"
 #include "solver/pointwise.hpp"
@@ -12,6 +14,7 @@
 namespace eddyline {
 
 using AnyWallModel = std::variant<WallModelView<float>, WallModelView<double>>;
+using AnyMovingWall = std::variant<const MovingWallView<float>*, const MovingWallView<double>*>;
 using AnyTransfer = std::variant<TransferView<float>, TransferView<double>>;
 
 /// The loops over a sweep's present state, between two steps, through which stages reach any device and
@@ -46,6 +49,11 @@ class CellLoops {
   /// bodies' first entries in its `body_patches`.
   virtual void add_wall_loads(const AnyWallModel& model, std::span<const Index> starts,
                               std::span<LoadSum> sums) = 0;
+
+  /// Only the moment engine has it, and only on back ends with the feature "moving bodies".
+  virtual void run_moving_pass(MovingPass /*pass*/, AnyMovingWall /*wall*/) {
+    throw std::logic_error("these loops cannot move a body");
+  }
 
   /// The two halves of a transfer between levels. Only the moment engine has them.
   virtual void gather_donors(const AnyTransfer& transfer) = 0;

@@ -56,7 +56,9 @@ void Level::take_batch(Index steps) {
   upload_forcing(steps);
   const Index end = time() + steps;
   const auto launch = [&] { take_steps_to(end); };
-  if (flow_.grid.subdomain || flow_.grid.size() > kMostCellsToReplay) return launch();
+  const bool needs_host =
+      std::ranges::any_of(every_step_, [](const Entry* entry) { return entry->spec.needs_host; });
+  if (needs_host || flow_.grid.subdomain || flow_.grid.size() > kMostCellsToReplay) return launch();
   if (device_->replay(2 * steps + sweep_->phase(), launch)) sweep_->note_replay(steps);
   clock_.time = end;
 }
@@ -191,7 +193,7 @@ Totals Level::totals() {
 
 void Level::refresh_for_monitors() {
   for (const auto& [spec, stage] : stages_) {
-    if (spec.when == When::measured) refresh_reads(spec);
+    if (spec.when == When::measured || spec.when == When::around_step) refresh_reads(spec);
   }
 }
 
@@ -212,6 +214,13 @@ std::vector<OpeningFlow> Level::openings() {
   std::vector<OpeningFlow> flows;
   for (const auto& [spec, stage] : stages_) stage->add_openings(flows);
   return flows;
+}
+
+RigidBodies* Level::rigid_bodies() {
+  for (const auto& [spec, stage] : stages_) {
+    if (RigidBodies* bodies = stage->rigid_bodies()) return bodies;
+  }
+  return nullptr;
 }
 
 void Level::sample() {

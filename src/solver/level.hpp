@@ -24,6 +24,7 @@ class Level final : public Solver {
   Totals totals() override;
   std::vector<Load> loads() override;
   std::vector<OpeningFlow> openings() override;
+  RigidBodies* rigid_bodies() override;
   void sample() override;
   void read_field(std::string_view name, const Box& box, std::span<double> numbers) override;
   void write_field(std::string_view name, const Box& box, std::span<const double> numbers) override;

@@ -12,6 +12,7 @@
 
 namespace eddyline {
 
+class RigidBodies;
 struct Summary;
 
 /// What stages remember beside their fields: named lists of numbers, the same on all ranks.
@@ -46,6 +47,9 @@ class Solver {
 
   /// One for each of Flow::openings. A solver that takes none need not override it.
   virtual std::vector<OpeningFlow> openings() { return {}; }
+
+  /// The bodies that move on this grid, if any do. All ranks must change them alike.
+  virtual RigidBodies* rigid_bodies() { return nullptr; }
 
   /// Adds the present flow to the time averages, in which all samples weigh the same.
   virtual void sample() { unsupported(); }

@@ -28,6 +28,8 @@ class Stage {
   virtual void add_loads(std::span<LoadSum> /*bodies*/) {}
   virtual void add_openings(std::vector<OpeningFlow>& /*flows*/) {}
 
+  virtual RigidBodies* rigid_bodies() { return nullptr; }
+
   /// All ranks call these together.
   virtual void save(Memories& /*memories*/) const {}
   virtual void restore(const Memories& /*memories*/) {}
@@ -59,6 +61,7 @@ struct StageSpec {
   std::vector<FieldSpec> fields{};  ///< Its own.
   double table_bytes = 0;           ///< An estimate of what else it holds on this rank.
   Index geometry_reach = 0;         ///< How far beyond its own cells a rank must know the bodies.
+  bool needs_host = false;          ///< At every step, so that a device cannot replay a batch.
 
   std::string_view condition{};  ///< What the geometry must have, or the stage is idle.
   /// Whether it only serves the flow's faces, openings or bodies. Any other stage is a Feature of its own.

@@ -19,6 +19,7 @@ std::optional<StageSpec> outflow_stage(const Flow& flow);
 std::optional<StageSpec> backflow_stage(const Flow& flow);
 std::optional<StageSpec> link_loads_stage(const Flow& flow);
 std::optional<StageSpec> opening_gauges_stage(const Flow& flow);
+std::optional<StageSpec> moving_bodies_stage(const Flow& flow);
 std::optional<StageSpec> wall_model_stage(const Flow& flow);
 std::optional<StageSpec> wall_balance_stage(const Flow& flow);
 std::optional<StageSpec> wall_slip_stage(const Flow& flow);
@@ -30,6 +31,7 @@ inline constexpr std::array kStages{mass_regulator_stage,
                                     backflow_stage,
                                     link_loads_stage,
                                     opening_gauges_stage,
+                                    moving_bodies_stage,
                                     wall_model_stage,
                                     wall_slip_stage,
                                     sponge_stage,

@@ -33,6 +33,14 @@ using Fp64 = Format<double, double, Order>;
 template <int Order>
 using Fixed16 = Format<std::int16_t, float, Order>;
 
+/// For explicit instantiations: applies a macro to each format and number of dimensions.
+#define EDDYLINE_FOR_EACH_FORMAT(APPLY)    \
+  EDDYLINE_FOR_EACH_PRECISION(APPLY, 2, 2) \
+  EDDYLINE_FOR_EACH_PRECISION(APPLY, 2, 3) \
+  EDDYLINE_FOR_EACH_PRECISION(APPLY, 3, 2) EDDYLINE_FOR_EACH_PRECISION(APPLY, 3, 3)
+#define EDDYLINE_FOR_EACH_PRECISION(APPLY, ORDER, D) \
+  APPLY(Fp32<ORDER>, D) APPLY(Fp64<ORDER>, D) APPLY(Fixed16<ORDER>, D)
+
 constexpr int stored_bytes(Precision precision) {
   return precision == Precision::fp64 ? 8 : precision == Precision::fp32 ? 4 : 2;
 }
@@ -83,6 +91,9 @@ EDDYLINE_INLINE Index dither_time_between_steps(Index time) { return -2 - time; 
 
 /// And for one that comes from another level.
 EDDYLINE_INLINE Index dither_time_of_transfer(Index time) { return time + (Index{1} << 60); }
+
+/// And for one that a moving body changes.
+EDDYLINE_INLINE Index dither_time_of_moving_walls(Index time) { return time + (Index{1} << 61); }
 
 EDDYLINE_INLINE physics::Motion<double> motion_of(const CellFlow& flow) {
   return {flow.excess_density, {flow.velocity[0], flow.velocity[1], flow.velocity[2]}};

@@ -56,7 +56,9 @@ class CudaBackend final : public LevelBackend {
     return usable;
   }
 
-  [[nodiscard]] std::vector<std::string> features() const override { return features_with({"wall model"}); }
+  [[nodiscard]] std::vector<std::string> features() const override {
+    return features_with({"wall model", "moving bodies"});
+  }
 
   [[nodiscard]] double estimated_mlups(const Flow& flow) const override {
     return estimated_gpu_mlups(flow, {.bytes_a_second = cuda::sweep_bytes_a_second(),

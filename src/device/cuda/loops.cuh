@@ -94,7 +94,7 @@ class CudaLoops {
 
  private:
   static constexpr Index kSumBlocks = 1024;
-  static constexpr Index kSumBytes = 72;
+  static constexpr Index kSumBytes = 128;
 
   cudaStream_t stream_;
   void* partials_;

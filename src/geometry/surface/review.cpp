@@ -101,7 +101,7 @@ void review_bodies(const Grid& grid, std::span<const Body> bodies, std::vector<F
   }
   for (std::size_t i = 0; i < bodies.size(); ++i) {
     const Body& body = bodies[i];
-    if (body.group > 0) continue;
+    if (body.group > 0 || body.motion) continue;
     if (!found[i].cells && !found[i].links) fail_placement(grid, body, "covers no cell and cuts no link");
     if (body.is_duct && !ducts_have_walls)
       fail_placement(grid, body, "holds the whole domain and cuts no link");

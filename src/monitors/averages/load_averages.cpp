@@ -25,11 +25,19 @@ struct Recorded {
   Load mean;
   std::vector<Load> batch_means;
   LoadRecord::SideForces side_forces;
+  MotionLoad of_motion{};
+  std::vector<MotionLoad> batches_of_motion{};
 };
 
 Recorded of_body(const LoadRecord& record, std::size_t body) {
   const auto& signal = record.means.signals[body];
-  return {record.means.mean(signal), record.means.batch_means(signal), record.side_forces[body]};
+  Recorded own{record.means.mean(signal), record.means.batch_means(signal), record.side_forces[body]};
+  if (!record.of_motion.signals.empty()) {
+    own.of_motion = record.of_motion.mean(record.of_motion.signals[body]);
+    own.batches_of_motion = record.of_motion.batch_means(record.of_motion.signals[body]);
+  }
+  own.batches_of_motion.resize(own.batch_means.size());
+  return own;
 }
 
 Recorded of_solids(const Plan& plan, const LoadRecord& record) {
@@ -39,9 +47,14 @@ Recorded of_solids(const Plan& plan, const LoadRecord& record) {
     const Recorded part = of_body(record, body);
     sum.batch_means.resize(part.batch_means.size());
     sum.side_forces.resize(part.side_forces.size());
-    sum.mean = sum.mean + part_of_total(plan, body, part.mean);
-    for (std::size_t i = 0; i < part.batch_means.size(); ++i)
-      sum.batch_means[i] = sum.batch_means[i] + part_of_total(plan, body, part.batch_means[i]);
+    sum.mean = sum.mean + part_of_total(plan, body, part.mean, part.of_motion);
+    sum.of_motion.power += part.of_motion.power;
+    sum.batches_of_motion.resize(part.batch_means.size());
+    for (std::size_t i = 0; i < part.batch_means.size(); ++i) {
+      sum.batch_means[i] =
+          sum.batch_means[i] + part_of_total(plan, body, part.batch_means[i], part.batches_of_motion[i]);
+      sum.batches_of_motion[i].power += part.batches_of_motion[i].power;
+    }
     for (std::size_t i = 0; i < part.side_forces.size(); ++i) sum.side_forces[i] += part.side_forces[i];
   }
   return sum;
@@ -52,10 +65,10 @@ class BodyAverage {
   BodyAverage(const Plan& plan, Recorded recorded, double area)
       : plan_(plan),
         side_forces_(std::move(recorded.side_forces)),
-        mean_(si_load(plan, recorded.mean, area)) {
+        mean_(si_load(plan, recorded.mean, area, recorded.of_motion.power)) {
     double squares = 0;
     for (const Load& load : recorded.batch_means) {
-      batches_.push_back(si_load(plan, load, area));
+      batches_.push_back(si_load(plan, load, area, recorded.batches_of_motion[batches_.size()].power));
       squares += dot(load.force, load.force);
     }
     force_ = std::sqrt(squares / static_cast<double>(std::max<std::size_t>(batches_.size(), 1)));
@@ -72,7 +85,9 @@ class BodyAverage {
   [[nodiscard]] bool has_error() const { return batches_.size() >= kFewestValuesForError; }
 
   [[nodiscard]] BodyLoad error() const {
-    BodyLoad error{.cd = estimate(&BodyLoad::cd).error, .cl = estimate(&BodyLoad::cl).error};
+    BodyLoad error{.cd = estimate(&BodyLoad::cd).error,
+                   .cl = estimate(&BodyLoad::cl).error,
+                   .power = estimate(&BodyLoad::power).error};
     for (int axis = 0; axis < 3; ++axis) {
       error.force[axis] = estimate([&](const BodyLoad& load) { return load.force[axis]; }).error;
       error.torque[axis] = estimate([&](const BodyLoad& load) { return load.torque[axis]; }).error;
@@ -109,7 +124,7 @@ class BodyAverage {
     return std::nullopt;
   }
 
-  /// The same for a tank, whose coefficients mean nothing.
+  /// The same for a tank or a rotor, whose coefficients mean nothing.
   [[nodiscard]] std::optional<std::string> doubt_of_torque() const {
     const Vec3 torque{mean_.torque[0], mean_.torque[1], mean_.torque[2]};
     const int axis = dominant_axis(torque);
@@ -156,7 +171,7 @@ void describe_averages(const Plan& plan, const LoadRecord& record, Summary& summ
     // What a duct's flow is about has its own warning.
     if (!wants_warnings || !result.mean_error || (is_duct && (summary.pressure_drop || summary.permeability)))
       continue;
-    const auto doubt = is_duct ? average.doubt_of_torque() : average.doubt();
+    const auto doubt = is_duct || is_rotor(plan.bodies[body]) ? average.doubt_of_torque() : average.doubt();
     if (doubt && ++doubts <= kMostBodiesNamed)
       summary.warnings.push_back(fmt::format("body {} {}", casefile::in_quotes(result.name), *doubt));
   }

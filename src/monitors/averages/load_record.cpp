@@ -21,9 +21,11 @@ void add_side_force(const Plan& plan, const Vec3& force, LoadRecord::SideForces&
 
 }  // namespace
 
-void LoadRecord::add(const Plan& plan, Index step, const std::vector<Load>& loads) {
+void LoadRecord::add(const Plan& plan, Index step, const Readings& readings) {
+  const std::vector<Load>& loads = readings.lattice_loads;
   const bool is_sample = is_due(step, plan.schedule.sample_every);
   means.add(step, loads, is_sample);
+  of_motion.add(step, readings.motion_loads, is_sample);
   side_forces.resize(loads.size());
   for (std::size_t i = 0; is_sample && i < loads.size(); ++i)
     add_side_force(plan, loads[i].force, side_forces[i]);

@@ -5,6 +5,7 @@
 
 #include "case/plan.hpp"
 #include "monitors/averages/mean_record.hpp"
+#include "monitors/readings.hpp"
 
 namespace eddyline {
 
@@ -14,10 +15,11 @@ struct LoadRecord {
   using SideForces = std::vector<std::complex<double>>;
 
   /// Takes the loads at any step. Those at multiples of Schedule::sample_every are the samples.
-  void add(const Plan& plan, Index step, const std::vector<Load>& loads);
+  void add(const Plan& plan, Index step, const Readings& readings);
 
   MeanRecord<Load> means;               ///< A signal for each body.
   std::vector<SideForces> side_forces;  ///< Likewise.
+  MeanRecord<MotionLoad> of_motion{};   ///< Likewise, if any body moves.
 };
 
 }  // namespace eddyline

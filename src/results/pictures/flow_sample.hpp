@@ -20,6 +20,7 @@ struct FlowSample {
   int level = 0;
   Box points;
   std::vector<Item> items;
+  std::vector<Body> bodies{};  ///< Where they were then, in the coarsest lattice.
 
   [[nodiscard]] const Item& operator[](const Index3& point) const { return items[index_in(points, point)]; }
   /// In the coarsest lattice, as are the next two.

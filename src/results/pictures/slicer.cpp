@@ -60,7 +60,7 @@ Cuboid framed_plane(const Setup& setup, int through) {
 
 }  // namespace
 
-Slicer::Slicer(const Setup& setup) : plan_(setup.plan), axes_(picture_axes(plan_)) {
+Slicer::Slicer(const Setup& setup) : plan_(setup.plan), comm_(setup.comm), axes_(picture_axes(plan_)) {
   const Cuboid plane = framed_plane(setup, axes_[2]);
   const auto across = [&](int level) {
     const Box box = cells_round(plane, plan_.flow.grid, level);
@@ -70,12 +70,16 @@ Slicer::Slicer(const Setup& setup) : plan_(setup.plan), axes_(picture_axes(plan_
   while (level_ > 0 && across(level_) > kMostCellsAcross) --level_;
   units_ = rescaled(plan_.units, Rescaling::to_level(level_, {}, plan_.units.dimensions));
   cells_ = {cells_round(plane, plan_.flow.grid, level_), divide_up(across(level_), kMostCellsAcross)};
-  for (const PlacedGrid& grid : setup.grids) {
-    if (cells_.stride == 1 && level_of(grid.flow) == level_)
-      std::ranges::copy(setup.comm.collect(own_links(grid)), std::back_inserter(links_));
+}
+
+void Slicer::find_links(const Sampler& sampler) {
+  links_.emplace();
+  for (const GridSampler& on : sampler.grids()) {
+    if (cells_.stride == 1 && level_of(on.grid().flow) == level_)
+      std::ranges::copy(comm_.collect(own_links(on.grid())), std::back_inserter(*links_));
   }
   // So that the picture does not depend on the ranks.
-  std::ranges::sort(links_, {}, [](const PlaneLink& link) {
+  std::ranges::sort(*links_, {}, [](const PlaneLink& link) {
     return std::tuple(link.row, link.column, link.up, link.across, link.fraction);
   });
 }
@@ -99,7 +103,8 @@ std::vector<Slicer::PlaneLink> Slicer::own_links(const PlacedGrid& grid) const {
   return links;
 }
 
-Slicer::Slices Slicer::cut(const Sampler& sampler, const std::string& when) const {
+Slicer::Slices Slicer::cut(const Sampler& sampler, const std::string& when) {
+  if (!links_ || plan_.has_motion()) find_links(sampler);
   const std::vector<double> blank(Box{{}, cells_.points()}.size());
   Slices slices{{},
                 {"Speed", caption(when), "m/s", Shading::magnitude, blank},
@@ -127,7 +132,7 @@ Slicer::Slices Slicer::cut(const Sampler& sampler, const std::string& when) cons
       section.wall_distance[i] = row[7] != 0 ? -kFarFromWall : kFarFromWall;
     }
   });
-  for (const PlaneLink& link : links_) trace(link, section);
+  for (const PlaneLink& link : *links_) trace(link, section);
   return slices;
 }
 

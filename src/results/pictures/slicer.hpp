@@ -21,7 +21,7 @@ class Slicer {
     Slice vorticity;
   };
   /// `when` goes in the caption.
-  [[nodiscard]] Slices cut(const Sampler& sampler, const std::string& when) const;
+  [[nodiscard]] Slices cut(const Sampler& sampler, const std::string& when);
 
  private:
   /// A link in the plane, from a pixel.
@@ -33,16 +33,18 @@ class Slicer {
     double fraction;
   };
 
+  void find_links(const Sampler& sampler);
   [[nodiscard]] std::vector<PlaneLink> own_links(const PlacedGrid& grid) const;
   static void trace(const PlaneLink& link, SliceSection& section);
   [[nodiscard]] std::string caption(const std::string& when) const;
 
   const Plan& plan_;
+  Communicator& comm_;
   std::array<int, 3> axes_;  ///< Across the picture, up it, and through it.
   int level_ = 0;
   Units units_;       ///< Of that level.
   StridedBox cells_;  ///< Some are skipped where there are far more than pixels.
-  std::vector<PlaneLink> links_;
+  std::optional<std::vector<PlaneLink>> links_;
 };
 
 }  // namespace eddyline

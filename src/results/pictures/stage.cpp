@@ -3,12 +3,26 @@
 #include <algorithm>
 #include <cmath>
 
+#include "case/motion.hpp"
+
 namespace eddyline {
 namespace {
 
 constexpr double kCrowdedShare = 0.25;  ///< Of solid cells, from which they hide the flow.
 constexpr double kArrowLength = 30;
 constexpr double kLongestRuler = 160;
+
+Cuboid box_of_path(const Body& body, const Plan& plan) {
+  Cuboid box = casefile::swept_box(body, static_cast<double>(plan.schedule.steps));
+  for (int axis = 0; axis < 3; ++axis) {
+    const Freedom& freedom = body.motion->freedoms[axis];
+    const bool has_left = plan.flow.grid.wraps(axis) &&
+                          (box.min[axis] < 0 || box.max[axis] > to_point(plan.flow.grid.cells)[axis]);
+    if (has_left || (freedom.is_free && freedom.stiffness == 0))
+      std::tie(box.min[axis], box.max[axis]) = std::pair(-HUGE_VAL, HUGE_VAL);
+  }
+  return box;
+}
 
 void draw_ruler(Canvas& canvas, const Point& start, double pixels_a_metre) {
   const bool is_small = kLongestRuler / pixels_a_metre < 0.1;
@@ -45,7 +59,8 @@ Bounds bounds_of_bodies(const Plan& plan) {
   const Bounds domain = bounds_of(plan.flow.grid.box());
   Cuboid all = Cuboid::nothing();
   for (const Body& body : plan.bodies) {
-    const Cuboid part = intersection(bounds(body.shape), {domain[0], domain[1]});
+    const Cuboid part =
+        intersection(body.motion ? box_of_path(body, plan) : bounds(body.shape), {domain[0], domain[1]});
     if (part.empty()) continue;
     all.include(part.min);
     all.include(part.max);

@@ -209,9 +209,9 @@ class Scene {
 
   void draw_bodies() {
     if (is_internal(setup_) || std::ranges::any_of(plan_.bodies, &Body::is_voxels)) draw_solid_cells();
-    if (is_internal(setup_)) return;
-    for (const Body& body : plan_.bodies) {
-      if (body.group > 0) continue;  // The first has the whole mesh.
+    for (const Body& body : sample_.bodies) {
+      // The first group has the whole mesh.
+      if (body.group > 0 || (is_internal(setup_) && (!body.motion || body.is_duct))) continue;
       const auto* mesh = std::get_if<std::shared_ptr<const Mesh>>(&body.shape);
       const auto* ball = std::get_if<Sphere>(&body.shape);
       if (mesh != nullptr) {

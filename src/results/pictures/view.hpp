@@ -17,7 +17,9 @@ class View {
   explicit View(const Setup& setup);
 
   [[nodiscard]] FlowSample sample(const Sampler& sampler) const {
-    return sample_flow(setup_, sampler, cells_, level_);
+    FlowSample taken = sample_flow(setup_, sampler, cells_, level_);
+    taken.bodies = sampler.bodies();
+    return taken;
   }
 
   /// On the first rank, from any thread. `when` goes in the caption. Throws MachineError.

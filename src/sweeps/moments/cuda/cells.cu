@@ -1,8 +1,6 @@
 #include "device/cuda/loops.cuh"
 #include "loops/unified_loops.hpp"
-#include "sweeps/moments/cuda/cells.hpp"
-#include "sweeps/moments/cuda/one_cell.cuh"
-#include "sweeps/moments/cuda/sweep_parts.cuh"
+#include "sweeps/moments/cuda/chunk_storage.cuh"
 
 namespace eddyline::cuda {
 namespace {
@@ -36,27 +34,6 @@ void copy_halo_words(typename F::Stored* data, const HaloCopy& copy, cudaStream_
 }  // namespace
 
 template <class F, int D>
-__device__ auto ChunkStorage<F, D>::load(Index padded) const -> Numbers {
-  return numbers_at<F, D>(data, padded);
-}
-
-template <class F, int D>
-__device__ void ChunkStorage<F, D>::store(Index padded, const Numbers& numbers) const {
-#pragma unroll
-  for (int k = 0; k < Chunk<F, D>::kSize; ++k) data[Chunk<F, D>::offset(padded, k)] = flipped<F>(numbers[k]);
-}
-
-template <class F, int D>
-template <int First, int End, class Function>
-__device__ void ChunkStorage<F, D>::change(Index padded, const Function& function) const {
-#pragma unroll
-  for (int k = First; k < End; ++k) {
-    auto& number = data[Chunk<F, D>::offset(padded, k)];
-    number = flipped<F>(function(flipped<F>(number)));
-  }
-}
-
-template <class F, int D>
 void CellKernels<F, D>::find_corrections(const Cells& grid, const BoundaryView<Real, D, F::kOrder>& boundary,
                                          Index entries, const Real* time_coefficients, Real* corrections,
                                          cudaStream_t stream) {
@@ -86,17 +63,8 @@ std::unique_ptr<CellLoops> CellKernels<F, D>::make_loops(const LevelContext& lev
   return std::make_unique<UnifiedLoops<CudaLoops, Cells>>(level, std::move(source));
 }
 
-template struct CellKernels<Fp32<2>, 2>;
-template struct CellKernels<Fp32<2>, 3>;
-template struct CellKernels<Fp64<2>, 2>;
-template struct CellKernels<Fp64<2>, 3>;
-template struct CellKernels<Fixed16<2>, 2>;
-template struct CellKernels<Fixed16<2>, 3>;
-template struct CellKernels<Fp32<3>, 2>;
-template struct CellKernels<Fp32<3>, 3>;
-template struct CellKernels<Fp64<3>, 2>;
-template struct CellKernels<Fp64<3>, 3>;
-template struct CellKernels<Fixed16<3>, 2>;
-template struct CellKernels<Fixed16<3>, 3>;
+#define EDDYLINE_INSTANTIATE(F, D) template struct CellKernels<F, D>;
+EDDYLINE_FOR_EACH_FORMAT(EDDYLINE_INSTANTIATE)
+#undef EDDYLINE_INSTANTIATE
 
 }  // namespace eddyline::cuda

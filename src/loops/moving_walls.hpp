@@ -1,0 +1,449 @@
+#pragma once
+
+#include "boundaries/moving_wall_view.hpp"
+#include "loops/cells.hpp"
+#include "physics/moving_wall.hpp"
+#include "physics/wall_balance.hpp"
+#include "physics/wall_layer.hpp"
+
+// The passes of a moving body (method.md, "Moving bodies"), for the CPU and CUDA. The sweep streams through
+// the body as if it were fluid. These then trade what crossed its surface for what a wall returns.
+
+namespace eddyline {
+
+template <class Cells>
+struct MovingWall {
+  using Real = typename Cells::Real;
+  using State = typename Cells::State;
+  using Vector = physics::Vector<Real>;
+  using Entry = SurfaceCell<Real>;
+  using Change = typename Entry::Change;
+  static constexpr int D = Cells::kDimensions;
+  static constexpr int kOrder = physics::kOrderOf<D, Cells::kNumbers>;
+  static constexpr int kLinks = physics::kLinks<D>;
+  static constexpr int kRest = kLinks / 2;
+
+  Cells cells;
+  MovingWallView<Real> view;
+
+  /// Lists a cell if it is at the surface. If it `covers`, it also ends the step for the cell.
+  EDDYLINE_INLINE void locate(const Index3& cell, bool covers) const {
+    const Vector offset = view.own.now.offset_of(in_whole(cell));
+    const Real distance = view.own.now.distance(offset);
+    if (distance >= view.own.now.band) return;
+    const Index padded = cells.layout.padded_index(cell);
+    if (cells.solid(padded)) return;
+    if (covers && distance < 0) cells.set(padded, state_of(0, wall_velocity(offset)), view.dither_time);
+    if (covers && distance >= 0 && view.has_wall_model) add_eddy_viscosity(padded, offset);
+    if (distance < Real(-2 * kFastestSurface) ||
+        distance > Real((D == 3 ? 1.74 : 1.42) + view.own.now.kSlack))
+      return;
+    if (const unsigned place = next_place(); place < view.capacity) view.list[place].padded = padded;
+  }
+
+  EDDYLINE_INLINE void reflect(Index place) const {
+    if (place >= *view.count) return;
+    Entry& entry = view.list[place];
+    entry.change = Change::none;
+    entry.force = entry.torque = {};
+    entry.leak = entry.weight = 0;
+    const Site site = site_of(entry.padded);
+    const std::uint64_t covering = others_covering(site.whole, false);
+    if (site.distance >= 0) {
+      if (covering == 0) reflect_links(site, entry);
+      return;
+    }
+    // Of the bodies that cover a cell, the first refills it.
+    if ((covering & below_own()) == 0 && !is_covered_next(site.whole)) refill(site, entry);
+  }
+
+  EDDYLINE_INLINE void apply(Index place) const {
+    if (place >= *view.count) return;
+    Entry& entry = view.list[place];
+    if (entry.change == Change::none) return;
+    State state;
+    if (entry.change == Change::replace) {
+      EDDYLINE_UNROLL
+      for (int k = 0; k < Cells::kNumbers; ++k) state[k] = entry.numbers[k];
+    } else {
+      state = corrected(cells.get(entry.padded), entry);
+      const Real kept =
+          entry.change == Change::cover
+              ? 0
+              : physics::smaller(physics::larger(state[0], Real(-kMostSqueeze)), Real(kMostSqueeze));
+      entry.leak += kept - state[0];
+      state[0] = kept;
+    }
+    cells.set(entry.padded, state, view.dither_time);
+  }
+
+  EDDYLINE_INLINE void add(Exchange& sum, Index place) const {
+    if (place >= *view.count || view.list[place].change == Change::none) return;
+    const Entry& entry = view.list[place];
+    EDDYLINE_UNROLL
+    for (int a = 0; a < 3; ++a) {
+      sum.force[a].add(entry.force[a]);
+      sum.torque[a].add(entry.torque[a]);
+    }
+    sum.leak.add(entry.leak);
+    sum.weight.add(entry.weight);
+  }
+
+ private:
+  struct Site {
+    Index padded;
+    Index3 cell;
+    Index3 whole;
+    Vector offset;
+    Vector normal;
+    Real distance;
+    std::uint32_t walled;  ///< A bit for each link that a body at rest cuts.
+  };
+
+  /// Where a link leads.
+  struct Neighbour {
+    bool exists;  ///< If not, a closed face or a body at rest has the link.
+    Index3 cell;
+    int sent_back;  ///< The link of that cell whose population comes here.
+    Vector way;     ///< The link, less what a slip or pressure face takes back.
+  };
+
+  /// The wall model's part in a cell.
+  struct Sliding {
+    Real share = 0;
+    Vector slip{};    ///< What the wall adds to its velocity.
+    Vector stress{};  ///< On the wall, over the density.
+  };
+
+  [[nodiscard]] EDDYLINE_INLINE static Real dot(const Vector& a, const Vector& b) {
+    return physics::inner_product(a, b);
+  }
+  [[nodiscard]] EDDYLINE_INLINE static Vector plus(const Vector& a, Real factor, const Vector& b) {
+    return physics::plus_scaled(a, factor, b);
+  }
+  [[nodiscard]] EDDYLINE_INLINE static Vector along_wall(const Vector& v, const Vector& normal) {
+    return plus(v, -dot(v, normal), normal);
+  }
+  [[nodiscard]] EDDYLINE_INLINE static Vector vector_of(int link) {
+    return {Real(physics::component(link, 0)), Real(physics::component(link, 1)),
+            Real(D == 3 ? physics::component(link, 2) : 0)};
+  }
+  /// 1 / physics::doubling(), and the link's weight.
+  [[nodiscard]] EDDYLINE_INLINE static Real undoubling(const Vector& c) {
+    const Real square = dot(c, c);
+    return square == 0 ? 1 : square == 1 ? Real(0.5) : square == 2 ? Real(0.25) : Real(0.125);
+  }
+  [[nodiscard]] EDDYLINE_INLINE static Real weight_of(const Vector& c) {
+    return Real(physics::weight<D>(kRest)) * undoubling(c) * undoubling(c);
+  }
+
+  [[nodiscard]] EDDYLINE_INLINE unsigned next_place() const {
+#ifdef __CUDA_ARCH__
+    return atomicAdd(view.count, 1);
+#else
+    return std::atomic_ref(*view.count).fetch_add(1, std::memory_order_relaxed);
+#endif
+  }
+
+  [[nodiscard]] EDDYLINE_INLINE std::uint64_t below_own() const {
+    return (std::uint64_t{1} << view.number) - 1;
+  }
+  [[nodiscard]] EDDYLINE_INLINE Index3 in_whole(const Index3& cell) const {
+    return shifted(cell, view.first);
+  }
+
+  [[nodiscard]] EDDYLINE_INLINE Vector wall_velocity(const Vector& offset) const {
+    return plus(view.own.velocity, 1, physics::cross_product(view.own.angular_velocity, offset));
+  }
+
+  [[nodiscard]] EDDYLINE_INLINE State state_of(Real excess_density, const Vector& velocity,
+                                               State rest = {}) const {
+    return physics::state_with_motion<D>(rest, {excess_density, velocity}, cells.fluid.acceleration);
+  }
+  [[nodiscard]] EDDYLINE_INLINE Vector velocity_of(const State& state) const {
+    return physics::motion_of_state<D>(state, cells.fluid.acceleration).velocity;
+  }
+
+  [[nodiscard]] EDDYLINE_INLINE Site site_of(Index padded) const {
+    const Index row = padded / cells.layout.pitch;
+    Site site{
+        padded, {padded % cells.layout.pitch, row % cells.layout.ny, row / cells.layout.ny}, {}, {}, {}, 0,
+        0};
+    site.whole = in_whole(site.cell);
+    site.offset = view.own.now.offset_of(site.whole);
+    site.distance = view.own.now.distance(site.offset, &site.normal);
+    Index low = 0;
+    for (Index high = view.walled_count; low < high;) {
+      const Index middle = (low + high) / 2;
+      view.walled_cells[middle] < padded ? low = middle + 1 : high = middle;
+    }
+    if (low < view.walled_count && view.walled_cells[low] == padded) site.walled = view.walled_links[low];
+    return site;
+  }
+
+  [[nodiscard]] EDDYLINE_INLINE Neighbour neighbour(const Site& site, int link) const {
+    Neighbour next{(site.walled >> link & 1U) == 0, site.cell, physics::reverse<D>(link), vector_of(link)};
+    EDDYLINE_UNROLL
+    for (int a = 0; a < D; ++a) {
+      const int c = physics::component(link, a);
+      next.cell[a] += c;
+      if (next.cell[a] >= 0 && next.cell[a] < view.cells[a]) continue;
+      const Ghost ghost = view.ghosts[face_number(a, c > 0)];
+      next.exists = next.exists && ghost.from >= 0;
+      next.cell[a] = ghost.from;
+      if (view.own.now.period[a] == 0) next.way[a] = 0;
+      if (ghost.sign < 0) next.sent_back += 2 * c * physics::stride(a);
+    }
+    next.exists = next.exists && !cells.solid(cells.layout.padded_index(next.cell));
+    return next;
+  }
+
+  [[nodiscard]] EDDYLINE_INLINE bool is_neighbour(int other) const {
+    return (view.neighbours >> other & 1U) != 0;
+  }
+  [[nodiscard]] EDDYLINE_INLINE bool has_neighbours_from(int other) const {
+    return other < 64 && view.neighbours >> other != 0;
+  }
+
+  /// A bit for each other body that covers a cell of the whole grid, now or after the step.
+  [[nodiscard]] EDDYLINE_INLINE std::uint64_t others_covering(const Index3& whole, bool next) const {
+    std::uint64_t covering = 0;
+    for (int other = 0; has_neighbours_from(other); ++other) {
+      const PlacedField<Real>& field = next ? view.surfaces[other].next : view.surfaces[other].now;
+      if (is_neighbour(other) && field.distance(field.offset_of(whole)) < 0)
+        covering |= std::uint64_t{1} << other;
+    }
+    return covering;
+  }
+
+  [[nodiscard]] EDDYLINE_INLINE bool is_covered_next(const Index3& whole) const {
+    return view.own.next.distance(view.own.next.offset_of(whole)) < 0 || others_covering(whole, true) != 0;
+  }
+
+  /// The least fraction at which another body cuts a link from a fluid cell. Of two bodies that cut it at one
+  /// point, the first has it.
+  [[nodiscard]] EDDYLINE_INLINE Real others_fraction(const Index3& whole, const Vector& way, Real own,
+                                                     bool next) const {
+    Real least = Real(kUncut);
+    for (int other = 0; has_neighbours_from(other); ++other) {
+      if (!is_neighbour(other)) continue;
+      const PlacedField<Real>& field = next ? view.surfaces[other].next : view.surfaces[other].now;
+      const Vector offset = field.offset_of(whole);
+      const Real fraction = field.cut_fraction(offset, field.distance(offset), way);
+      if (fraction != own || other < view.number) least = physics::smaller(least, fraction);
+    }
+    return least;
+  }
+
+  EDDYLINE_INLINE void reflect_links(const Site& site, Entry& entry) const {
+    const State state = cells.get(site.padded);
+    const Real density = 1 + state[0];
+    const auto after = cells.collided(state);
+    const auto before = physics::to_populations<D>(physics::raw_moments<D>(state, Real{1}));
+    const Real lag = physics::wall_lag(cells.fluid.rate.tau);
+    const Sliding sliding = view.has_wall_model ? sliding_of(site, state) : Sliding{};
+    const Vector lead = plus(
+        {}, 3 * sliding.share * dot(plus(velocity_of(state), -1, wall_velocity(site.offset)), site.normal),
+        site.normal);
+
+    physics::Populations<Real, D> gained{};
+    Vector force{};
+    Vector torque{};
+    Vector rubbed{};  // The momentum that the links take beyond that of a fluid with no stress.
+    Real leak = 0;
+    Real weight = 0;
+    Real area = 0;
+    bool is_pocket = true;
+    for (int link = 0; link < kLinks; ++link) {
+      if (link == kRest) continue;
+      const Neighbour next = neighbour(site, link);
+      if (!next.exists) continue;
+      const Vector c = vector_of(link);
+      const Real q = view.own.now.cut_fraction(site.offset, site.distance, next.way);
+      const Real others = others_fraction(site.whole, next.way, q, false);
+      if (q > 1 && others > 1 && dot(c, c) == 1 && dot(next.way, next.way) == 1) is_pocket = false;
+      if (q > 1 || others <= q) continue;
+
+      const int back = physics::reverse<D>(link);
+      const Real undouble = undoubling(c);
+      const Real w = weight_of(c);
+      const Real push = 3 * w * density * dot(c, cells.fluid.acceleration);
+      const physics::LinkPopulations<Real> own{undouble * after[link], undouble * after[back] + push,
+                                               undouble * before[link], undouble * before[back] + push};
+      const Vector hit = plus(site.offset, q, c);
+      const Vector wall = wall_velocity(hit);
+      const Real displaced = physics::Carried<Real>::template at<D>(c, wall).pumped();
+      const auto carried = physics::Carried<Real>::template at<D>(c, plus(wall, 1, sliding.slip));
+      const Real slipped = -6 * w * dot(c, sliding.slip);
+      const Real returned = own.returned(q, lag, density * (carried.pumped() + slipped * dot(c, lead)));
+      const State beyond = cells.get(cells.layout.padded_index(next.cell));
+      const Real streamed = physics::population<D>(
+          physics::collide<D>(beyond, cells.fluid.rate, cells.fluid.law), next.sent_back);
+      gained[back] = (returned - streamed) / undouble;
+
+      // Momentum exchange in the wall's frame (Wen et al. 2014, doi:10.1016/j.jcp.2014.02.018).
+      const Vector given = plus(plus(plus({}, own.sent + returned, c), returned - own.sent, wall),
+                                density * displaced, sliding.slip);
+      force = plus(force, 1, given);
+      torque = plus(torque, 1, physics::cross_product(hit, given));
+      rubbed = plus(rubbed, own.sent + returned + 2 * w - density * (carried.along + carried.against), c);
+      leak += returned - own.sent - displaced;
+      weight += w;
+      area += 6 * w * std::fabs(dot(c, site.normal));
+    }
+
+    const bool is_taken = view.own.next.distance(view.own.next.offset_of(site.whole)) < 0;
+    if (weight == 0 && !is_taken) return;
+    // With the wall model a source makes the wall take the law's stress, in place of what its links rub off.
+    const Vector source =
+        plus(plus({}, -density * area, sliding.stress), sliding.share, along_wall(rubbed, site.normal));
+    EDDYLINE_UNROLL
+    for (int link = 0; link < kLinks; ++link) gained[link] += physics::forcing<D>(link, source);
+    gained[kRest] += view.mass_source * weight;
+
+    entry.force = plus(force, -1, source);
+    entry.torque =
+        plus(torque, -1, physics::cross_product(plus(site.offset, -site.distance, site.normal), source));
+    entry.weight = weight;
+    entry.leak = leak + view.mass_source * weight;
+    entry.change = is_taken ? Change::cover : Change::correct;
+    const auto correction = physics::to_correction<D, kOrder>(physics::to_moments<D>(gained));
+    EDDYLINE_UNROLL
+    for (int k = 0; k < physics::kCorrectionSize<D, kOrder>; ++k) entry.numbers[k] = correction[k];
+    if (!is_pocket) return;
+    // Fluid with no way out would be squeezed without bound.
+    replace(entry, state_of(is_taken ? 0 : state[0], wall_velocity(site.offset)));
+    entry.leak = is_taken ? -state[0] : 0;
+  }
+
+  EDDYLINE_INLINE static void replace(Entry& entry, const State& state) {
+    entry.change = Change::replace;
+    EDDYLINE_UNROLL
+    for (int k = 0; k < Cells::kNumbers; ++k) entry.numbers[k] = state[k];
+  }
+
+  /// The sweep's result, with the entry's correction.
+  [[nodiscard]] EDDYLINE_INLINE State corrected(State state, const Entry& entry) const {
+    EDDYLINE_UNROLL
+    for (int a = 0; a < D; ++a) state[1 + a] -= cells.fluid.acceleration[a];
+    auto moments =
+        physics::to_moments<D>(physics::to_populations<D>(physics::raw_moments<D>(state, Real{1})));
+    physics::BoundaryCorrection<Real, D, kOrder> correction;
+    EDDYLINE_UNROLL
+    for (int k = 0; k < physics::kCorrectionSize<D, kOrder>; ++k) correction[k] = entry.numbers[k];
+    physics::add_correction<D>(moments, correction);
+    return physics::to_state<D, kOrder>(moments, cells.fluid.acceleration);
+  }
+
+  /// A cell that the body is about to uncover takes the mean of the fluid cells that it will have links to.
+  /// Its velocity lies between theirs and the wall's.
+  EDDYLINE_INLINE void refill(const Site& site, Entry& entry) const {
+    const PlacedField<Real>& field = view.own.next;
+    const Vector offset = field.offset_of(site.whole);
+    const Real distance = field.distance(offset);
+    State mean{};
+    Vector relative{};
+    Real height = 0;
+    Real weights = 0;
+    for (int link = 0; link < kLinks; ++link) {
+      const Neighbour next = neighbour(site, link);
+      if (!next.exists || dot(next.way, next.way) == 0) continue;
+      const Vector there = plus(site.offset, 1, next.way);
+      const Real its_height = view.own.now.distance(there);
+      if (its_height < 0 || field.cut_fraction(offset, distance, next.way) <= 1 ||
+          others_covering(in_whole(next.cell), false) != 0 ||
+          others_fraction(site.whole, next.way, 0, true) <= 1)
+        continue;
+      const Real w = weight_of(vector_of(link));
+      const State state = cells.get(cells.layout.padded_index(next.cell));
+      mean = physics::plus_scaled(mean, w, state);
+      relative = plus(relative, w, plus(velocity_of(state), -1, wall_velocity(there)));
+      height += w * its_height;
+      weights += w;
+    }
+    Vector velocity = wall_velocity(site.offset);
+    if (weights > 0) {
+      mean = physics::plus_scaled(State{}, 1 / weights, mean);
+      relative = plus({}, 1 / weights, relative);
+      const Vector slip = along_wall(relative, site.normal);
+      const Real share =
+          view.has_wall_model ? physics::modelled_share(std::sqrt(dot(slip, slip)), view.viscosity) : 0;
+      velocity = plus(plus(velocity, share, slip), distance / physics::larger(height / weights, Real(0.5)),
+                      plus(relative, -share, slip));
+    }
+    replace(entry, state_of(mean[0], velocity, mean));
+    entry.leak = mean[0];
+  }
+
+  /// The law of the wall is matched in a cell up the normal, or in this one if that is not in open fluid.
+  [[nodiscard]] EDDYLINE_INLINE Sliding sliding_of(const Site& site, const State& state) const {
+    const Vector slip = along_wall(plus(velocity_of(state), -1, wall_velocity(site.offset)), site.normal);
+    Index3 cell = site.cell;
+    Vector offset = site.offset;
+    bool is_open = true;
+    EDDYLINE_UNROLL
+    for (int a = 0; a < D; ++a) {
+      const Real cells_up = std::rint((Real(kMovingMatchHeight) - site.distance) * site.normal[a]);
+      offset[a] += cells_up;
+      cell[a] += static_cast<Index>(cells_up);
+      if (view.own.now.period[a] > 0) cell[a] = wrapped(cell[a], view.cells[a]);
+      is_open = is_open && cell[a] >= 0 && cell[a] < view.cells[a];
+    }
+    Real height = view.own.now.distance(offset);
+    is_open = is_open && height > Real(kMovingMatchHeight / 2) &&
+              !cells.solid(cells.layout.padded_index(cell)) && others_covering(in_whole(cell), false) == 0;
+    Vector outer = slip;
+    if (is_open) {
+      const Vector velocity = velocity_of(cells.get(cells.layout.padded_index(cell)));
+      outer = along_wall(plus(velocity, -1, wall_velocity(offset)), site.normal);
+    } else {
+      height = physics::larger(site.distance, Real(0.5));
+    }
+    const Real speed = std::sqrt(dot(outer, outer));
+    const Real share = physics::modelled_share(speed, view.viscosity);
+    return {share, plus({}, share, slip),
+            plus({}, share * physics::wall_friction(speed, height, view.viscosity, view.roughness), outer)};
+  }
+
+  /// Equations 38 and 39, with the friction velocity that the law gives for the cell itself.
+  EDDYLINE_INLINE void add_eddy_viscosity(Index padded, const Vector& offset) const {
+    Vector normal;
+    const Real height = view.own.now.distance(offset, &normal);
+    if (height >= Real(physics::kMatchingHeight)) return;
+    const Vector slip = along_wall(plus(cells.motion(padded).velocity, -1, wall_velocity(offset)), normal);
+    const Real speed = std::sqrt(dot(slip, slip));
+    const Real share = physics::modelled_share(speed, view.viscosity);
+    if (share == 0) return;
+    if (height < 1) {
+      if (kOrder == 3) cells.scale_third_cumulants(padded, height);
+      if (kOrder == 3) cells.scale_stress(padded, physics::stress_kept_at_wall(height));
+      return;
+    }
+    const Real friction =
+        share * std::sqrt(speed * physics::wall_friction(speed, height, view.viscosity, view.roughness));
+    cells.scale_stress(padded, physics::stress_kept(physics::layer_viscosity(
+                                   friction, height, Real(physics::kMatchingHeight), view.viscosity)));
+  }
+};
+
+template <class Loops, class Cells>
+void run_moving_pass(const Loops& loops, MovingPass pass, const MovingWallView<typename Cells::Real>& view,
+                     const Cells& cells) {
+  const MovingWall<Cells> wall{cells, view};
+  const bool covers = pass == MovingPass::cover_and_list;
+  switch (pass) {
+    case MovingPass::list:
+    case MovingPass::cover_and_list:
+      return loops.for_each_cell(
+          view.box, EDDYLINE_LAMBDA(Index /*i*/, const Index3& cell) { wall.locate(cell, covers); });
+    case MovingPass::reflect:
+      return loops.for_each_list(view.capacity, EDDYLINE_LAMBDA(Index i) { wall.reflect(i); });
+    case MovingPass::apply:
+      return loops.for_each_list(view.capacity, EDDYLINE_LAMBDA(Index i) { wall.apply(i); });
+    case MovingPass::sum:
+      return loops.sum(
+          view.capacity, EDDYLINE_LAMBDA(Exchange & sum, Index i) { wall.add(sum, i); }, view.exchange);
+  }
+}
+
+}  // namespace eddyline

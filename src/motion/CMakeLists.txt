@@ -1,0 +1,1 @@
+eddyline_layer(motion USES eddyline_geometry)

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "sweeps/moments/cuda/cells.hpp"
+#include "sweeps/moments/cuda/one_cell.cuh"
+#include "sweeps/moments/cuda/sweep_parts.cuh"
+
+namespace eddyline::cuda {
+
+template <class F, int D>
+__device__ auto ChunkStorage<F, D>::load(Index padded) const -> Numbers {
+  return numbers_at<F, D>(data, padded);
+}
+
+template <class F, int D>
+__device__ void ChunkStorage<F, D>::store(Index padded, const Numbers& numbers) const {
+#pragma unroll
+  for (int k = 0; k < Chunk<F, D>::kSize; ++k) data[Chunk<F, D>::offset(padded, k)] = flipped<F>(numbers[k]);
+}
+
+template <class F, int D>
+template <int First, int End, class Function>
+__device__ void ChunkStorage<F, D>::change(Index padded, const Function& function) const {
+#pragma unroll
+  for (int k = First; k < End; ++k) {
+    auto& number = data[Chunk<F, D>::offset(padded, k)];
+    number = flipped<F>(function(flipped<F>(number)));
+  }
+}
+
+}  // namespace eddyline::cuda
