@@ -36,13 +36,16 @@ CardLimits card_limits() {
           .bytes_a_second = sweep_bytes_a_second()};
 }
 
+Owner<cudaEvent_t> make_event() {
+  cudaEvent_t event = nullptr;
+  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+  return {event, cudaEventDestroy};
+}
+
 CudaDevice::CudaDevice() {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
   stream_.reset(stream);
-  cudaEvent_t mark = nullptr;
-  check(cudaEventCreateWithFlags(&mark, cudaEventDisableTiming));
-  mark_.reset(mark);
 }
 
 std::shared_ptr<void> CudaDevice::allocate_shared(Index bytes) {

@@ -23,6 +23,9 @@ double sweep_bytes_a_second();
 template <class Handle>
 using Owner = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*)(Handle)>;
 
+/// One that orders streams, and keeps no time.
+Owner<cudaEvent_t> make_event();
+
 /// A stream, and the GPU's memory that is used on it.
 class CudaDevice final : public Device {
  public:
@@ -47,7 +50,7 @@ class CudaDevice final : public Device {
   void copy_out(const void* from, const Rows& bytes, void* to) override;
 
   Owner<cudaStream_t> stream_{nullptr, cudaStreamDestroy};
-  Owner<cudaEvent_t> mark_{nullptr, cudaEventDestroy};  ///< In the stream that it follows.
+  Owner<cudaEvent_t> mark_ = make_event();  ///< In the stream that it follows.
   std::vector<std::shared_ptr<void>> arrays_;
   std::map<Index, Owner<cudaGraphExec_t>> graphs_;
 };

@@ -33,12 +33,6 @@ Owner<cudaStream_t> make_urgent_stream() {
   return {stream, cudaStreamDestroy};
 }
 
-Owner<cudaEvent_t> make_event() {
-  cudaEvent_t event = nullptr;
-  check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
-  return {event, cudaEventDestroy};
-}
-
 std::vector<Index> padded_indices_in(const Layout& layout, const std::vector<Box>& boxes) {
   std::vector<Index> padded_indices;
   for (const Box& box : boxes) {
