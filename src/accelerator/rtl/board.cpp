@@ -1,7 +1,6 @@
 #include "accelerator/rtl/board.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <stdexcept>
 #include <tuple>
@@ -28,8 +27,7 @@ Index link_depth_for(const Design& design, const PortSpeed& link) {
   constexpr Index kTurnaround = 8;  // Through the registers of both ends.
   const double flits_a_cycle = std::min(8 * link.bytes_a_cycle / design.flit_bits(), 1.0);
   const double flits = flits_a_cycle * static_cast<double>(2 * link.latency + kTurnaround);
-  return static_cast<Index>(
-      std::bit_ceil(static_cast<std::uint64_t>(std::ceil(std::clamp<double>(flits, 2, kDeepestLink)))));
+  return power_of_two_from(static_cast<Index>(std::ceil(std::min<double>(flits, kDeepestLink))));
 }
 
 Dram::Dram(const PortSpeed& speed, int beat_bytes, unsigned seed)

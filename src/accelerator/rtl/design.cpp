@@ -12,10 +12,6 @@
 namespace eddyline::hardware {
 namespace {
 
-Index power_of_two_from(Index least) {
-  return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(std::max<Index>(least, 2))));
-}
-
 std::optional<std::string> find_streaming_fault(const Design& design) {
   if (design.array[0] != 1 || design.array[1] != 1 || design.channels() < 1 ||
       design.channels() > kMostChannels)
@@ -35,6 +31,10 @@ std::optional<std::string> find_streaming_fault(const Design& design) {
 }
 
 }  // namespace
+
+Index power_of_two_from(Index least) {
+  return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(std::max<Index>(least, 2))));
+}
 
 std::optional<std::string> find_fault(const Design& design) {
   const auto is_within = [](const Index3& counts, Index most) {

@@ -85,6 +85,9 @@ inline constexpr Index kLongestTileSide = 4096;
 inline constexpr Index kMostTileCells = Index{1} << 24;
 inline constexpr Index kDeepestLink = Index{1} << 16;
 
+/// The first that is no less than `least`, nor than 2.
+Index power_of_two_from(Index least);
+
 /// Why no such hardware can be built, with the fix; nothing if it can.
 std::optional<std::string> find_fault(const Design& design);
 

@@ -1,7 +1,6 @@
 #include "accelerator/rtl/model.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <set>
 #include <utility>
 
@@ -35,8 +34,7 @@ Design with_room(Design design) {
   const Index least = design.streams() ? 128 : 16;
   Design roomy = design;
   if (design.streams()) roomy.tile[1] += design.halo();
-  for (Index& side : roomy.tile)
-    side = static_cast<Index>(std::bit_ceil<std::uint64_t>(std::max(side, least)));
+  for (Index& side : roomy.tile) side = power_of_two_from(std::max(side, least));
   if (design.streams()) roomy.tile[1] -= design.halo();
   return find_fault(roomy) ? design : roomy;
 }
