@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "grid/boxes.hpp"
+#include "grid/slabs.hpp"
+
 namespace eddyline {
 namespace {
 
@@ -36,14 +39,56 @@ struct NodesAcross {
   Vec3 outward;  ///< Along its wall, towards the edge.
 };
 
+/// The blocks of cells in and beside which a wall turns. Most of a floor lies in none.
+class Bends {
+ public:
+  Bends(const Grid& grid, std::span<const WallPatch> patches)
+      : grid_(grid), blocks_{.cells = coarsened(grid.box(), kLevels, 3).end}, is_bent_(blocks_.size()) {
+    std::vector<const WallPatch*> first(blocks_.size());
+    for (const WallPatch& patch : patches) {
+      const Box near = blocks_of(overlap(grown(box_of(grid.cell(patch.cell)), 1, 3), grid.box()));
+      for (Index i = 0; i < near.size(); ++i) {
+        const Index block = blocks_.index(cell_in(near, i));
+        if (first[block] == nullptr) first[block] = &patch;
+        if (dot(first[block]->normal, patch.normal) < kLeastFlatness) is_bent_[block] = true;
+      }
+    }
+  }
+
+  /// Whether two of the patches round a cell may differ enough to make an edge.
+  [[nodiscard]] bool may_be_near(Index index) const {
+    const Index3 cell = grid_.cell(index);
+    for (int axis = 0; axis < grid_.dimensions; ++axis) {
+      if (grid_.wraps(axis) && (cell[axis] == 0 || cell[axis] == grid_.cells[axis] - 1)) return true;
+    }
+    return is_bent_[blocks_.index(blocks_of(box_of(cell)).begin)];
+  }
+
+ private:
+  static constexpr int kLevels = 3;  ///< A block is 8 cells wide.
+  /// Two normals that have this cosine with a third have at least 2 * 0.95^2 - 1 with each other.
+  static constexpr double kLeastFlatness = 0.95;
+  static_assert(2 * kLeastFlatness * kLeastFlatness - 1 > kLeastAlignment);
+
+  static Box box_of(const Index3& cell) { return {cell, shifted(cell, {1, 1, 1})}; }
+  static Box blocks_of(const Box& cells) { return coarsened(cells, kLevels, 3); }
+
+  Grid grid_;
+  Grid blocks_;
+  std::vector<bool> is_bent_;
+};
+
 /// For each wall cell, the patches round it that make a sharp edge, both ways round.
 using EdgePairs = std::vector<std::vector<std::pair<std::size_t, std::size_t>>>;
 
 EdgePairs find_edge_pairs(const WallHits& hits, const WallLayer& layer) {
+  const Bends bends(hits.grid(), layer.patches);
   EdgePairs pairs(hits.cells().size());
 #pragma omp parallel for schedule(dynamic, 256)
   for (std::size_t i = 0; i < pairs.size(); ++i) {
-    const std::vector<NearPatch> near = patches_round(hits, layer, hits.cells()[i].cell);
+    const Index cell = hits.cells()[i].cell;
+    if (!bends.may_be_near(cell)) continue;
+    const std::vector<NearPatch> near = patches_round(hits, layer, cell);
     for (const NearPatch& a : near) {
       for (const NearPatch& b : near) {
         if (make_sharp_edge(a.foot, b.foot)) pairs[i].emplace_back(a.patch, b.patch);

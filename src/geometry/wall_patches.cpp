@@ -163,13 +163,6 @@ std::optional<std::size_t> patch_at(std::span<const WallPatch> patches, Index ce
   return found - patches.begin();
 }
 
-Vec3 riser_of(const WallHits& hits, const WallPatch& patch) {
-  Vec3 riser;
-  for (const Hit& hit : hits.cells()[*hits.find(patch.cell)].hits)
-    riser += -6 * weight_of(hit.direction, hits.grid().dimensions) * link_vector_of(hit.direction);
-  return patch.along(riser);
-}
-
 WallHits::WallHits(const Flow& flow, const Geometry& geometry)
     : grid_(flow.grid), pressure_faces_(faces_holding_pressure(flow, kAllFaces)), valid_(grid_.box()) {
   if (flow.nesting) {

@@ -121,9 +121,6 @@ std::vector<WallPatch> find_wall_patches(const WallHits& hits);
 /// A cell's index in such a list, if it has a patch.
 std::optional<std::size_t> patch_at(std::span<const WallPatch> patches, Index cell);
 
-/// The mass that a patch's links let in under a slip, as a product with its velocity.
-Vec3 riser_of(const WallHits& hits, const WallPatch& patch);
-
 /// The plane that a cell's own hits show, if they show one.
 std::optional<WallPatch> own_plane(std::span<const WallHits::Hit> hits, int dimensions);
 

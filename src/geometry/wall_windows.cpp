@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "geometry/knife_edges.hpp"
+#include "geometry/link_weights.hpp"
 #include "geometry/wall_edges.hpp"
 
 namespace eddyline {
@@ -170,6 +171,14 @@ std::size_t split_at_barriers(const WallHits& hits, WallLayer& layer) {
   }
   for (std::size_t k = 0; k < parents.size(); ++k) layer.weights[k].node = layer.weights[root(k)].node;
   return count;
+}
+
+/// The mass that a patch's links let in under a slip, as a product with its velocity.
+Vec3 riser_of(const WallHits& hits, const WallPatch& patch) {
+  Vec3 riser;
+  for (const WallHits::Hit& hit : hits.cells()[*hits.find(patch.cell)].hits)
+    riser += -6 * weight_of(hit.direction, hits.grid().dimensions) * link_vector_of(hit.direction);
+  return patch.along(riser);
 }
 
 /// Where a wall goes on into another grid or through a pressure face, so does the flux of its slivers. A
