@@ -36,8 +36,8 @@ TileSize tile_of(std::string_view backend, const Scheme& scheme, const Sweep& sw
   if (backend == "cpu") return {kWholeAxis, rows(32), planes(128)};
   if (backend == "opencl") return {32, rows(14), 64};
   if (sweep.steps > 1) return {kDoubleSweepWidth, rows(kDoubleSweepRows), 128};
-  if (scheme.order() == 3)
-    return {is_fp64 ? 32.0 : 64.0, rows(11), scheme.precision == Precision::fixed16 ? 128.0 : 32.0};
+  if (scheme.order() == 3 && scheme.precision != Precision::fixed16)
+    return {is_fp64 ? 32.0 : 64.0, rows(11), 32};
   return is_fp64 ? TileSize{32, rows(14), 128} : TileSize{64, rows(15), 128};
 }
 

@@ -71,12 +71,24 @@ TEST(LaunchShape, BlocksFitTheSharedMemoryOfTheCardOrOfTheTuning) {
     return std::pair(shapes.single.rows, shapes.twice ? shapes.twice->rows : 0);
   };
   EXPECT_EQ(rows(kForGames), std::pair(15, 14));
-  EXPECT_LE(kSweepShared.bytes(rows(kOldForGames).first + 1), kOldForGames.shared_bytes);
+  EXPECT_LE(sweep_shared(4, 2).bytes(rows(kOldForGames).first + 1), kOldForGames.shared_bytes);
   EXPECT_LE(DoubleSweep::kShared.bytes(rows(kOldForGames).second + 2), kOldForGames.shared_bytes);
   flow.tuning.shared_kib = 16;
   EXPECT_EQ(rows(kForServers), std::pair(2, 0));
   flow.tuning.shared_kib = 9;
   EXPECT_THROW(rows(kForServers), MachineError);
+}
+
+TEST(LaunchShape, ThirdCumulantsTakeTallerTilesIn16Bits) {
+  const auto rows = [](Precision precision, const CardLimits& card) {
+    Flow flow = periodic_box({512, 2310, 128}, precision);
+    flow.scheme.collision = Collision::parametrized_cumulant;
+    return shapes_for(flow, card).single.rows;
+  };
+  EXPECT_EQ(rows(Precision::fp32, kForServers), 11);
+  EXPECT_EQ(rows(Precision::fixed16, kForServers), 15);
+  EXPECT_EQ(rows(Precision::fixed16, kForGames), 15);
+  EXPECT_LE(sweep_shared(2, 3).bytes(rows(Precision::fixed16, kOldForGames) + 1), kOldForGames.shared_bytes);
 }
 
 TEST(LaunchShape, TilesCoverEachOwnCellOnce) {

@@ -43,7 +43,7 @@ void add_moment_sweeps(Collision collision, std::vector<KernelResources>& all) {
           resources_of(describe(scheme, {steps}), kernel, warps * cuda::kWarp, shared.bytes(warps)));
     };
     add(1, cuda::sweep_3d_kernel(scheme), cuda::most_rows(stored_bytes(precision), scheme.order()) + 1,
-        cuda::kSweepShared);
+        cuda::sweep_shared(stored_bytes(precision), scheme.order()));
     if (precision != Precision::fp64 && scheme.order() == 2)
       add(2, cuda::double_sweep_kernel(precision), cuda::kWarpsABlock, DoubleSweep::kShared);
   }

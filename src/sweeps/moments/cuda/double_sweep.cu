@@ -22,9 +22,7 @@ using Moments = physics::Moments<float, 3>;
 using March = physics::March<float, 3>;
 using Parts = RowParts<float, 2>;
 
-/// The numbers of the first step's march that an own row's registers have no room for.
-using Parked = Packet<Word<float, 2>, DoubleSweep::kParked>;
-using OwnSlots = RowSlots<kWarp * sizeof(Parked)>;
+using OwnSlots = RowSlots<DoubleSweep::kParkedBytes>;
 using MarginSlots = RowSlots<0>;
 static_assert(OwnSlots::kBytesARow == DoubleSweep::kShared.a_warp);
 
@@ -225,17 +223,7 @@ class RowSweep {
   /// Streams plane z along z in the first step, which completes the plane before it.
   EDDYLINE_DEVICE void push_first(int z, March (&marches)[2], Moments (&m)[2]) const {
     const float sign = z < 0 ? a_.ghosts[2][0].sign : z < planes() ? 1 : a_.ghosts[2][1].sign;
-    Parked parked;
-    if (IsOwn) parked.load(slots_.own(), Parked::offsets(0, lane_));
-#pragma unroll
-    for (int cell = 0; cell < 2; ++cell) {
-#pragma unroll
-      for (int i = 0; IsOwn && i < Parked::kWords; ++i) marches[cell].carried[i] = parked.word[i].cell[cell];
-      marches[cell].push(m[cell], sign);
-#pragma unroll
-      for (int i = 0; i < Parked::kWords; ++i) parked.word[i].cell[cell] = marches[cell].carried[i];
-    }
-    if (IsOwn) parked.store(slots_.own(), Parked::offsets(0, lane_));
+    push_parked<IsOwn ? DoubleSweep::kParked : 0>(marches, m, sign, slots_.own());
   }
 
   /// The same in the second step. That has no ghost planes, so the marches supply what comes through a face.

@@ -45,11 +45,16 @@ class Finisher {
     }
   }
 
-  /// Takes the current plane, and stores the one before it if that is the tile's own.
-  EDDYLINE_DEVICE void take(const SweepArguments<F>& a, const Planes<F>& planes,
-                            physics::Moments<Real, D> (&m)[kCount], typename Own::Words::Offsets at) {
-#pragma unroll
-    for (int cell = 0; cell < kCount; ++cell) march_[cell].push(m[cell], planes.sign());
+  /// Takes the current plane, and leaves the one before it in its place. See push_parked().
+  template <int Parked = 0>
+  EDDYLINE_DEVICE void take(const Planes<F>& planes, physics::Moments<Real, D> (&m)[kCount],
+                            char* room = nullptr) {
+    push_parked<Parked>(march_, m, planes.sign(), room);
+  }
+
+  /// Stores what take() left, if that plane is the tile's own.
+  EDDYLINE_DEVICE void finish(const SweepArguments<F>& a, const Planes<F>& planes,
+                              physics::Moments<Real, D> (&m)[kCount], typename Own::Words::Offsets at) {
     if (planes.follows_own() && is_inside_) {
       if (Walls && (marks_ & 0xFFFFU) != 0) {
 #pragma unroll

@@ -122,11 +122,15 @@ struct SweepArguments {
 inline constexpr int kWarpsABlock = 16;
 
 /// A block of the 3D sweep has a warp for each row and one for the halo, and they share 65,536 registers.
-/// Third cumulants need more than the 128 a thread that 16 warps would leave.
-constexpr int most_warps(int order) { return order == 2 ? kWarpsABlock : 12; }
+/// Third cumulants need more than the 128 a thread that 16 warps would leave. In 16 bits, where instructions
+/// bound them, they make do by keeping so many of a cell's carried numbers in shared memory.
+constexpr int parked_numbers(int stored_bytes, int order) { return order == 3 && stored_bytes == 2 ? 4 : 0; }
+constexpr int most_warps(int stored_bytes, int order) {
+  return order == 2 || parked_numbers(stored_bytes, order) > 0 ? kWarpsABlock : 12;
+}
 /// In FP64 the halo's warp has too few registers for the corners of a fifteenth row.
 constexpr int most_rows(int stored_bytes, int order) {
-  return std::min(most_warps(order) - 1, stored_bytes == 8 ? 14 : 15);
+  return std::min(most_warps(stored_bytes, order) - 1, stored_bytes == 8 ? 14 : 15);
 }
 
 /// What a row of cells sends one way along y.
@@ -142,7 +146,9 @@ struct SharedBytes {
 };
 
 /// Of the 3D sweep.
-inline constexpr SharedBytes kSweepShared{2 * kSlotBytes + 4 * 80, 0};
+constexpr SharedBytes sweep_shared(int stored_bytes, int order) {
+  return {2 * kSlotBytes + 4 * 80 + parked_numbers(stored_bytes, order) * kWarp * 8, 0};
+}
 
 template <class F>
 void launch_sweep_2d(const SweepArguments<F>& arguments, physics::ViscosityLaw law, cudaStream_t stream);

@@ -94,8 +94,9 @@ LaunchShapes choose_launch_shapes(const Flow& flow, const Layout& layout,
 
   const SweepCosts single(flow, 1, compact, card);
   if (flow.grid.dimensions == 3 && single.most_rows() < 1) {
+    const SharedBytes shared = sweep_shared(stored_bytes(flow.scheme.precision), flow.scheme.order());
     throw MachineError(fmt::format("a block of the sweep needs {} KiB of shared memory, and is held to {}",
-                                   divide_up(kSweepShared.bytes(2), 1024), flow.tuning.shared_kib));
+                                   divide_up(shared.bytes(2), 1024), flow.tuning.shared_kib));
   }
   LaunchShapes shapes{plan(flow, layout, segments, compact, single, card.processors), {}};
 

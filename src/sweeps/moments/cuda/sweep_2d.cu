@@ -55,7 +55,8 @@ __global__ void __launch_bounds__(kWarp* kTilesABlock) sweep_2d(const __grid_con
         if (is_single) parts[kCount - 1].down = down;
         merge_along_x(m, line, parts, up, down);
       }
-      finisher.take(a, planes, m, own.at);
+      finisher.take(planes, m);
+      finisher.finish(a, planes, m, own.at);
     });
   }
   __syncwarp();

@@ -41,11 +41,14 @@ struct TileSweep {
   using Parts = RowParts<Real, kCount>;
   using Moments = physics::Moments<Real, 3>;
 
+  static constexpr int kStoredBytes = sizeof(typename F::Stored);
+  static constexpr int kParked = parked_numbers(kStoredBytes, F::kOrder);
+
   // Between a row's slots lies what the halo sends it from the left and the right. There are two of each, for
-  // alternate planes, so that none is written while it is read.
+  // alternate planes, so that none is written while it is read. Its parked numbers follow.
   static constexpr int kSideBytes = 80;
-  using Slots = RowSlots<4 * kSideBytes>;
-  static_assert(Slots::kBytesARow == kSweepShared.a_warp);
+  using Slots = RowSlots<4 * kSideBytes + kParked * kWarp * sizeof(Word<Real, kCount>)>;
+  static_assert(Slots::kBytesARow == sweep_shared(kStoredBytes, F::kOrder).a_warp);
 
   const SweepArguments<F>& a;
   const BlockTile tile;
@@ -93,7 +96,7 @@ struct TileSweep {
 #pragma unroll
       for (int cell = 0; cell < kCount; ++cell) parts.split(cell, Own::collide(a, own.state(a, cell)));
       parts.store(lower(row, parity), upper(row, parity), lane);
-      own.fetch(planes.ahead());
+      if (kParked == 0) own.fetch(planes.ahead());
       // Hides latency in 16 bits. Wider formats are bound by bandwidth, and lose by this.
       if (F::kFixed && planes.is_own()) prefetch_to_l2(planes.ahead() + a.plane_bytes + own_line);
       barrier(tile.rows + 1);
@@ -102,7 +105,9 @@ struct TileSweep {
       Moments m[kCount];
       parts.merge(m);
       stream_along_x<Walls>(m, row, parity, is_last, is_single);
-      finisher.take(a, planes, m, own.at);
+      finisher.template take<kParked>(planes, m, slots(row).own() + 4 * kSideBytes);
+      if (kParked > 0) own.fetch(planes.ahead());  // Until now there were no registers to load it into.
+      finisher.finish(a, planes, m, own.at);
     });
   }
 
@@ -148,7 +153,7 @@ struct TileSweep {
   /// turn of its own.
   EDDYLINE_DEVICE void sweep_halo() const {
     constexpr int kHalf = kWarp / 2;
-    constexpr bool kMayBeFull = most_rows(sizeof(typename F::Stored), F::kOrder) == kHalf - 1;
+    constexpr bool kMayBeFull = most_rows(kStoredBytes, F::kOrder) == kHalf - 1;
     const bool is_full = kMayBeFull && tile.rows == kHalf - 1;
     const int side = lane / kHalf;
     const int row = lane % kHalf - 1;
@@ -203,7 +208,7 @@ struct TileSweep {
 };
 
 template <class F, ViscosityLaw Law>
-__global__ void __launch_bounds__(most_warps(F::kOrder) * kWarp, 1)
+__global__ void __launch_bounds__(most_warps(sizeof(typename F::Stored), F::kOrder) * kWarp, 1)
     sweep_3d(const __grid_constant__ SweepArguments<F> a) {
   const TileSweep<F, Law> sweep{a, take_tile(a), static_cast<int>(threadIdx.x)};
   const int row = warp_number();
@@ -218,7 +223,8 @@ template <class F>
 void launch_sweep_3d(const SweepArguments<F>& arguments, int rows, ViscosityLaw law, cudaStream_t stream) {
   launch_blocks(law == ViscosityLaw::constant ? sweep_3d<F, ViscosityLaw::constant>
                                               : sweep_3d<F, ViscosityLaw::smagorinsky>,
-                arguments, rows + 1, kSweepShared.bytes(rows + 1), stream);
+                arguments, rows + 1, sweep_shared(sizeof(typename F::Stored), F::kOrder).bytes(rows + 1),
+                stream);
 }
 
 const void* sweep_3d_kernel(const Scheme& scheme) {

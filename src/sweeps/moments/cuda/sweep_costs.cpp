@@ -45,7 +45,7 @@ SweepCosts::Kernel SweepCosts::kernel_for(const Scheme& scheme, int steps) {
   return {.width = with_format(scheme, []<class F, int D>() { return Chunk<F, D>::kCells; }),
           .most_rows = cuda::most_rows(stored_bytes(scheme.precision), scheme.order()),
           .extra_warps = 1,
-          .shared = kSweepShared,
+          .shared = sweep_shared(stored_bytes(scheme.precision), scheme.order()),
           .deepest = scheme.order() == 2 || is_fixed ? 128 : 32,
           .clocks_a_row = turbulence * (scheme.order() == 2 ? 870 : 1380),
           .wall_factor = 1.1};
@@ -59,7 +59,8 @@ int SweepCosts::most_rows() const {
 
 Index SweepCosts::blocks_at_once(Index rows) const {
   const int warps = static_cast<int>(rows) + kernel_.extra_warps;
-  return std::min(card_.shared_bytes / kernel_.shared.bytes(warps), most_warps(flow_.scheme.order()) / warps);
+  const int most = most_warps(stored_bytes(flow_.scheme.precision), flow_.scheme.order());
+  return std::min(card_.shared_bytes / kernel_.shared.bytes(warps), most / warps);
 }
 
 Index SweepCosts::most_depth() const {

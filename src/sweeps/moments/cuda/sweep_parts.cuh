@@ -282,6 +282,24 @@ struct Cells {
   }
 };
 
+/// Pushes a lane's cells into their marches, whose first `Parked` numbers wait in the warp's `room` in shared
+/// memory, as there are no registers for them.
+template <int Parked, class March, class Real, int N, int Count>
+EDDYLINE_DEVICE void push_parked(March (&marches)[Count], physics::Array<Real, N> (&m)[Count], Real sign,
+                                 char* room) {
+  Packet<Word<Real, Count>, Parked == 0 ? 1 : Parked> parked;
+  if (Parked > 0) parked.load(room, parked.offsets(0, threadIdx.x));
+#pragma unroll
+  for (int cell = 0; cell < Count; ++cell) {
+#pragma unroll
+    for (int i = 0; i < Parked; ++i) marches[cell].carried[i] = parked.word[i].cell[cell];
+    marches[cell].push(m[cell], sign);
+#pragma unroll
+    for (int i = 0; i < Parked; ++i) parked.word[i].cell[cell] = marches[cell].carried[i];
+  }
+  if (Parked > 0) parked.store(room, parked.offsets(0, threadIdx.x));
+}
+
 template <class Real, int N, int Count>
 EDDYLINE_DEVICE auto split_along_x(const physics::Array<Real, N> (&m)[Count], int line) {
   physics::Array<physics::Parts<Real>, Count> parts;
