@@ -147,14 +147,17 @@ TEST_P(Split, ACoreMayBeSweptWhileTheHaloIsOnItsWay) {
   EXPECT_TRUE(agrees(started, {1, 2, dimensions() - 1}, tuning, Memory::two_grids));
 }
 
-/// In 16 bits CUDA's tiles then begin at the first own cell, so that the ghosts take no column of tiles.
+/// In 16 bits CUDA's tiles then begin at the first own cell, so that the ghosts take no column of tiles. With
+/// two grids its chunks do too.
 TEST_P(Split, GhostsMayMakeARowLongerThanWholeTiles) {
   Problem problem(dimensions(), {128, 9, 6});
   problem.place({Sphere{{63, 4, 0.5}, 3.2}, slab(0, 120.3, 127.1)});
   const StartedTrial started{{"long", problem, {1, 4}},
                              random_state(problem.grid(), problem.grid().box(), 1)};
   EXPECT_TRUE(agrees(started, {1, 1, 1}, {.steps_a_sweep = 1, .cut_axes = 0b011}, Memory::two_grids));
-  EXPECT_TRUE(agrees(started, {2, 1, 1}, {.steps_a_sweep = 1}, Memory::compact));
+  EXPECT_TRUE(agrees(started, {1, 1, 1}, {.steps_a_sweep = 1, .cut_axes = 0b001}, Memory::two_grids));
+  for (const Memory memory : {Memory::two_grids, Memory::compact})
+    EXPECT_TRUE(agrees(started, {2, 1, 1}, {.steps_a_sweep = 1}, memory));
 }
 
 TEST_P(Split, ALargeHaloMayGoThroughTheHostInPieces) {

@@ -7,7 +7,7 @@ namespace {
 
 /// Neighbouring threads take neighbouring words of the buffer, and each has several on their way at once.
 template <class W, class F, int D>
-void copy_halo_words(typename F::Stored* data, const HaloCopy& copy, cudaStream_t stream) {
+void copy_halo_words(const ChunkStorage<F, D>& state, const HaloCopy& copy, cudaStream_t stream) {
   constexpr int kSize = Chunk<F, D>::kSize;
   constexpr int kCells = sizeof(W) / sizeof(typename F::Stored);
   constexpr int kAtOnce = 8;
@@ -18,9 +18,9 @@ void copy_halo_words(typename F::Stored* data, const HaloCopy& copy, cudaStream_
 #pragma unroll
     for (int n = 0; n < kAtOnce; ++n) {
       const Index i = min((thread / kWarp * kAtOnce + n) * kWarp + thread % kWarp, words - 1);
-      const Index offset =
-          Chunk<F, D>::offset(copy.padded_indices[i / kSize * kCells], static_cast<int>(i % kSize));
-      W* const stored = reinterpret_cast<W*>(data + offset);
+      const Index offset = Chunk<F, D>::offset(copy.padded_indices[i / kSize * kCells] + state.shift,
+                                               static_cast<int>(i % kSize));
+      W* const stored = reinterpret_cast<W*>(state.data + offset);
       W* const packed = static_cast<W*>(copy.numbers) + i;
       held[n] = *(copy.is_inward ? packed : stored);
       to[n] = copy.is_inward ? stored : packed;
@@ -51,10 +51,11 @@ void CellKernels<F, D>::fill_with_zeros(typename F::Stored* data, Index length, 
 }
 
 template <class F, int D>
-void CellKernels<F, D>::copy_halo(typename F::Stored* data, const HaloCopy& copy, cudaStream_t stream) {
+void CellKernels<F, D>::copy_halo(const ChunkStorage<F, D>& state, const HaloCopy& copy,
+                                  cudaStream_t stream) {
   if (copy.is_in_pairs)
-    return copy_halo_words<Word<typename F::Stored, Chunk<F, D>::kCellsAThread>, F, D>(data, copy, stream);
-  copy_halo_words<typename F::Stored, F, D>(data, copy, stream);
+    return copy_halo_words<Word<typename F::Stored, Chunk<F, D>::kCellsAThread>, F, D>(state, copy, stream);
+  copy_halo_words<typename F::Stored, F, D>(state, copy, stream);
 }
 
 template <class F, int D>

@@ -14,6 +14,10 @@ struct ChunkStorage {
   using Numbers = physics::Array<typename F::Stored, Chunk<F, D>::kSize>;
 
   typename F::Stored* data;
+  /// Each cell is stored in the place of the one that is so many later, so that a subdomain's first own cell
+  /// begins a chunk. A row then ends in the first chunk of the next. It is zero unless tiles begin at that
+  /// cell.
+  int shift;
 
   [[nodiscard]] __device__ Numbers load(Index padded) const;
   __device__ void store(Index padded, const Numbers& numbers) const;
@@ -30,7 +34,7 @@ struct CellKernels {
                                Index entries, const Real* time_coefficients, Real* corrections,
                                cudaStream_t stream);
   static void fill_with_zeros(typename F::Stored* data, Index length, cudaStream_t stream);
-  static void copy_halo(typename F::Stored* data, const HaloCopy& copy, cudaStream_t stream);
+  static void copy_halo(const ChunkStorage<F, D>& state, const HaloCopy& copy, cudaStream_t stream);
   static std::unique_ptr<CellLoops> make_loops(const LevelContext& level, CellSource<Cells> source);
 };
 

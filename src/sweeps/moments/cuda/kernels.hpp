@@ -105,6 +105,7 @@ struct SweepArguments {
   const BlockTile* tiles;
   int tile_count;
   int first_x;  ///< Where the columns of tiles are counted from. See Columns.
+  int shift;    ///< See ChunkStorage.
   SlabDependency dependency;
 
   const Segment* segments;

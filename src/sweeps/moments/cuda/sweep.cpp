@@ -46,9 +46,12 @@ class MomentSweep final : public Sweep {
         entries_(table.entries),
         boundary_(table.view(device_, level.sensors)) {
     describe(level.flow, layout);
-    allocate_states(layout);
     const LaunchShapes shapes =
         choose_launch_shapes(level.flow, layout, table.segments, compact, card_limits());
+    // Compact memory moves whole planes, which must not end in the next.
+    if (shapes.single.first_x > 0 && !compact)
+      arguments_.shift = cells_.storage.shift = Chunk<F, D>::kCells - shapes.single.first_x;
+    allocate_states(layout);
     launches_.push_back(upload(shapes.single, 1));
     if (shapes.twice) {
       launches_.push_back(upload(*shapes.twice, 2));
@@ -129,9 +132,11 @@ class MomentSweep final : public Sweep {
 
   void allocate_states(const Layout& layout) {
     const Index bytes = planes_held(layout.planes, compact_) * arguments_.plane_bytes;
-    char* all = device_.allocate<char>(bytes);
+    const Index overhang = arguments_.shift > 0 ? Chunk<F, D>::kLength * sizeof(Stored) : 0;
+    char* all = device_.allocate<char>(bytes + overhang);
     if (F::kFixed)
-      Kernels::fill_with_zeros(reinterpret_cast<Stored*>(all), bytes / sizeof(Stored), device_.stream());
+      Kernels::fill_with_zeros(reinterpret_cast<Stored*>(all), (bytes + overhang) / sizeof(Stored),
+                               device_.stream());
     arguments_.zeros = all;
     saved_face_ = all + DoubleSweep::kMargin * arguments_.plane_bytes;
     states_[0] = all + bytes - layout.planes * arguments_.plane_bytes;
@@ -212,7 +217,7 @@ class MomentSweep final : public Sweep {
 
   [[nodiscard]] DeviceHalo::Copy halo_copier(int state) const {
     return [this, state](const HaloCopy& copy, cudaStream_t stream) {
-      Kernels::copy_halo(reinterpret_cast<Stored*>(states_[state]), copy, stream);
+      Kernels::copy_halo({reinterpret_cast<Stored*>(states_[state]), arguments_.shift}, copy, stream);
     };
   }
 

@@ -157,7 +157,7 @@ struct Cells {
   /// Where in a plane the words of the lane that begins at `x` are. Lanes past the end of the row repeat the
   /// last, which costs no traffic.
   EDDYLINE_DEVICE static typename Words::Offsets offsets(const SweepArguments<F>& a, Index row, int x) {
-    const unsigned cell = min(x, static_cast<int>(a.layout.nx) - 1);
+    const unsigned cell = min(x, static_cast<int>(a.layout.nx) - 1) + (F::kFixed ? a.shift : 0);
     const auto at = Words::offsets(
         (row * a.layout.pitch * kSize + cell / Shape::kCells * Shape::kLength) * sizeof(typename F::Stored),
         cell % Shape::kCells / kCount);
@@ -169,7 +169,8 @@ struct Cells {
   EDDYLINE_DEVICE static unsigned cache_line(const SweepArguments<F>& a, Index row, int chunk, int lane) {
     constexpr int kBytes = Shape::kLength * sizeof(typename F::Stored);
     constexpr int kGroupBytes = 16 * kWarp;
-    const bool is_beyond = a.first_x > 0 && lane >= kWarp / 2;
+    if (a.shift > 0) ++chunk;
+    const bool is_beyond = a.first_x > 0 && a.shift == 0 && lane >= kWarp / 2;
     const int within =
         is_beyond ? kBytes + lane % ((kBytes - 1) / kGroupBytes + 1) * kGroupBytes : lane * 128 % kBytes;
     return kept((row * (a.layout.pitch / Shape::kCells) + chunk) * kBytes + within);
