@@ -12,7 +12,8 @@ from matplotlib.figure import Figure
 
 ROOT = Path(__file__).resolve().parents[1]
 RIGHT_CD = 0.297  # See validation/ahmed_body.benchmark.
-CELL_SIZES = {"cumulant": [0.02, 0.0125], "parametrized-cumulant": [0.02, 0.0125, 0.00625]}
+COLLISIONS = ("cumulant", "parametrized-cumulant")
+CELL_SIZES = (0.02, 0.0125, 0.00625)
 
 
 def measure(program: str, folder: Path, collision: str, cell_size: float) -> tuple[float, float]:
@@ -38,10 +39,10 @@ def main() -> None:
 
     figure = Figure(figsize=(6.4, 4), layout="constrained")
     axes = figure.add_subplot(xlabel="GPU seconds", ylabel="Error of Cd (%)", xscale="log")
-    for collision, sizes in CELL_SIZES.items():
-        points = [measure(arguments.program, arguments.folder, collision, size) for size in sizes]
+    for collision in COLLISIONS:
+        points = [measure(arguments.program, arguments.folder, collision, size) for size in CELL_SIZES]
         axes.plot(*zip(*points, strict=True), marker="o", label=collision)
-        for size, point in zip(sizes, points, strict=True):
+        for size, point in zip(CELL_SIZES, points, strict=True):
             axes.annotate(f"{1000 * size:g} mm", point, xytext=(4, 4), textcoords="offset points", size=8)
     axes.margins(x=0.12)
     axes.set_ylim(0, None)
