@@ -9,6 +9,7 @@
 #include <string>
 
 #include "geometry/primitives.hpp"
+#include "geometry/rotors.hpp"
 
 namespace {
 
@@ -19,6 +20,11 @@ void write_bytes(const std::string& bytes, const std::filesystem::path& path) {
   out << bytes;
   out.close();
   if (!out) throw std::runtime_error("cannot write " + path.string());
+}
+
+Mesh enlarged(Mesh mesh, double factor) {
+  transform(mesh, {factor, factor, factor}, {}, {});
+  return mesh;
 }
 
 /// In millimetres: a pipe that forks into two narrower ones. The parts simply overlap, with a ball at the
@@ -97,6 +103,9 @@ int main(int count, char** arguments) try {
   write_stl(cylinder_mesh({0.5, 0.2, 0.205}, 0.05, 2, 0.45, 256), folder / "cylinder.stl");
   write_stl(pipe_junction(), folder / "pipe_junction.stl");
   write_stl(wing(), folder / "wing.stl");
+  write_stl(enlarged(fan_mesh(5, 1, 0.12), 200), folder / "fan.stl");
+  write_stl(enlarged(rushton_turbine_mesh(), 300), folder / "rushton_turbine.stl");
+  write_stl(enlarged(baffled_tank_mesh(), 300), folder / "baffled_tank.stl");
   write_bytes(grain_pack(), folder / "grain_pack.raw");
   write_bytes(ring_obstacle(), folder / "100_100_130_ring.of");
   return 0;

@@ -7,7 +7,7 @@ drag = simulation.run()["bodies"]["car"]["cd"]
 from eddyline import _core
 from eddyline._case import Case
 from eddyline._errors import CaseWarning, DivergedError, Error, InputError, MachineError
-from eddyline._results import Load, Summary
+from eddyline._results import Load, Movement, Summary
 from eddyline._simulation import Simulation
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "Error",
     "InputError",
     "Load",
+    "Movement",
     "MachineError",
     "Simulation",
     "Summary",

@@ -9,18 +9,8 @@
 
 namespace eddyline {
 
-/// In cells: the height at which the law of the wall is matched.
-inline constexpr double kMovingMatchHeight = 3;
 /// The density of a cell at a moving wall stays within this of 1. Only fluid that is trapped gets there.
 inline constexpr double kMostSqueeze = 0.2;
-
-/// The steps between two balances of the mass that a body has leaked.
-inline constexpr Index kLeakPeriod = 16;
-
-/// What links of that weight in all add for each unit of it, to take back a quarter of a leak in a period.
-inline double source_against(double leak, double weight) {
-  return -leak / (4 * kLeakPeriod * std::max(weight, 1.0));
-}
 
 enum class MovingPass : std::uint8_t {
   list,            ///< Finds the cells at the surface.

@@ -12,6 +12,8 @@ constexpr double kGrainsALength = 30;
 
 /// In cells. Roughness that stands this far above the matching point is geometry.
 constexpr double kHighestGrains = 100;
+/// A moving wall that is rougher would need more friction than it has with no slip at all.
+constexpr double kHighestMovingGrains = 1;
 
 /// Gives the height of the sand grains in cells, and leaves the first key that gives one in `first`.
 double roughness_of(const Value& wall, const Units& units, const Value*& first) {
@@ -24,10 +26,11 @@ double roughness_of(const Value& wall, const Units& units, const Value*& first) 
   const double factor = (grains != nullptr ? 1 : kGrainsALength) / units.length;
   const double height = factor * given->as_quantity(kLength);
   if (height < 0) given->fail("must not be negative; use 0 for a smooth wall");
-  if (height > kHighestGrains) {
+  const double highest = wall.find("motion") != nullptr ? kHighestMovingGrains : kHighestGrains;
+  if (height > highest) {
     given->fail(fmt::format(
         "must be at most {:.3g} m with these cells; check its unit, or give such large obstacles as bodies",
-        kHighestGrains / factor));
+        highest / factor));
   }
   if (height > 0 && first == nullptr) first = given;
   return height;

@@ -3,8 +3,6 @@
 #include "boundaries/moving_wall_view.hpp"
 #include "loops/cells.hpp"
 #include "physics/moving_wall.hpp"
-#include "physics/wall_balance.hpp"
-#include "physics/wall_layer.hpp"
 
 // The passes of a moving body (method.md, "Moving bodies"), for the CPU and CUDA. The sweep streams through
 // the body as if it were fluid. These then trade what crossed its surface for what a wall returns.
@@ -106,13 +104,6 @@ struct MovingWall {
     Index3 cell;
     int sent_back;  ///< The link of that cell whose population comes here.
     Vector way;     ///< The link, less what a slip or pressure face takes back.
-  };
-
-  /// The wall model's part in a cell.
-  struct Sliding {
-    Real share = 0;
-    Vector slip{};    ///< What the wall adds to its velocity.
-    Vector stress{};  ///< On the wall, over the density.
   };
 
   [[nodiscard]] EDDYLINE_INLINE static Real dot(const Vector& a, const Vector& b) {
@@ -241,18 +232,13 @@ struct MovingWall {
     const auto after = cells.collided(state);
     const auto before = physics::to_populations<D>(physics::raw_moments<D>(state, Real{1}));
     const Real lag = physics::wall_lag(cells.fluid.rate.tau);
-    const Sliding sliding = view.has_wall_model ? sliding_of(site, state) : Sliding{};
-    const Vector lead = plus(
-        {}, 3 * sliding.share * dot(plus(velocity_of(state), -1, wall_velocity(site.offset)), site.normal),
-        site.normal);
+    const Vector slip = view.has_wall_model ? slip_of(site, state) : Vector{};
 
     physics::Populations<Real, D> gained{};
     Vector force{};
     Vector torque{};
-    Vector rubbed{};  // The momentum that the links take beyond that of a fluid with no stress.
     Real leak = 0;
     Real weight = 0;
-    Real area = 0;
     bool is_pocket = true;
     for (int link = 0; link < kLinks; ++link) {
       if (link == kRest) continue;
@@ -270,40 +256,32 @@ struct MovingWall {
       const Real push = 3 * w * density * dot(c, cells.fluid.acceleration);
       const physics::LinkPopulations<Real> own{undouble * after[link], undouble * after[back] + push,
                                                undouble * before[link], undouble * before[back] + push};
-      const Vector hit = plus(site.offset, q, c);
-      const Vector wall = wall_velocity(hit);
-      const Real displaced = physics::Carried<Real>::template at<D>(c, wall).pumped();
-      const auto carried = physics::Carried<Real>::template at<D>(c, plus(wall, 1, sliding.slip));
-      const Real slipped = -6 * w * dot(c, sliding.slip);
-      const Real returned = own.returned(q, lag, density * (carried.pumped() + slipped * dot(c, lead)));
+      // A rigid body's speed along a link is the same all along it. In the middle, a stream that moves with
+      // it gives no torque.
+      const Vector middle = plus(site.offset, Real(0.5), c);
+      const Vector wall = wall_velocity(middle);
+      const Real displaced = physics::pumped<D>(c, wall);
+      const Real returned = own.returned(q, lag, density * physics::pumped<D>(c, plus(wall, 1, slip)));
       const State beyond = cells.get(cells.layout.padded_index(next.cell));
       const Real streamed = physics::population<D>(
           physics::collide<D>(beyond, cells.fluid.rate, cells.fluid.law), next.sent_back);
       gained[back] = (returned - streamed) / undouble;
 
       // Momentum exchange in the wall's frame (Wen et al. 2014, doi:10.1016/j.jcp.2014.02.018).
-      const Vector given = plus(plus(plus({}, own.sent + returned, c), returned - own.sent, wall),
-                                density * displaced, sliding.slip);
+      const Vector given =
+          plus(plus(plus({}, own.sent + returned, c), returned - own.sent, wall), density * displaced, slip);
       force = plus(force, 1, given);
-      torque = plus(torque, 1, physics::cross_product(hit, given));
-      rubbed = plus(rubbed, own.sent + returned + 2 * w - density * (carried.along + carried.against), c);
+      torque = plus(torque, 1, physics::cross_product(middle, given));
       leak += returned - own.sent - displaced;
       weight += w;
-      area += 6 * w * std::fabs(dot(c, site.normal));
     }
 
     const bool is_taken = view.own.next.distance(view.own.next.offset_of(site.whole)) < 0;
     if (weight == 0 && !is_taken) return;
-    // With the wall model a source makes the wall take the law's stress, in place of what its links rub off.
-    const Vector source =
-        plus(plus({}, -density * area, sliding.stress), sliding.share, along_wall(rubbed, site.normal));
-    EDDYLINE_UNROLL
-    for (int link = 0; link < kLinks; ++link) gained[link] += physics::forcing<D>(link, source);
     gained[kRest] += view.mass_source * weight;
 
-    entry.force = plus(force, -1, source);
-    entry.torque =
-        plus(torque, -1, physics::cross_product(plus(site.offset, -site.distance, site.normal), source));
+    entry.force = force;
+    entry.torque = torque;
     entry.weight = weight;
     entry.leak = leak + view.mass_source * weight;
     entry.change = is_taken ? Change::cover : Change::correct;
@@ -375,54 +353,56 @@ struct MovingWall {
     entry.leak = mean[0];
   }
 
-  /// The law of the wall is matched in a cell up the normal, or in this one if that is not in open fluid.
-  [[nodiscard]] EDDYLINE_INLINE Sliding sliding_of(const Site& site, const State& state) const {
-    const Vector slip = along_wall(plus(velocity_of(state), -1, wall_velocity(site.offset)), site.normal);
+  /// What the wall model adds to the wall's velocity. The law of the wall is matched in a cell up the normal,
+  /// or in this one if that is not in open fluid.
+  [[nodiscard]] EDDYLINE_INLINE Vector slip_of(const Site& site, const State& state) const {
+    const PlacedField<Real>& field = view.own.now;
     Index3 cell = site.cell;
     Vector offset = site.offset;
     bool is_open = true;
     EDDYLINE_UNROLL
     for (int a = 0; a < D; ++a) {
-      const Real cells_up = std::rint((Real(kMovingMatchHeight) - site.distance) * site.normal[a]);
+      const Real cells_up = std::rint((Real(physics::kMovingMatchHeight) - site.distance) * site.normal[a]);
       offset[a] += cells_up;
       cell[a] += static_cast<Index>(cells_up);
-      if (view.own.now.period[a] > 0) cell[a] = wrapped(cell[a], view.cells[a]);
+      if (field.period[a] > 0) cell[a] = wrapped(cell[a], view.cells[a]);
       is_open = is_open && cell[a] >= 0 && cell[a] < view.cells[a];
     }
-    Real height = view.own.now.distance(offset);
-    is_open = is_open && height > Real(kMovingMatchHeight / 2) &&
-              !cells.solid(cells.layout.padded_index(cell)) && others_covering(in_whole(cell), false) == 0;
-    Vector outer = slip;
-    if (is_open) {
-      const Vector velocity = velocity_of(cells.get(cells.layout.padded_index(cell)));
-      outer = along_wall(plus(velocity, -1, wall_velocity(offset)), site.normal);
-    } else {
-      height = physics::larger(site.distance, Real(0.5));
+    const Real height = field.distance(offset);
+    if (!is_open || height < Real(physics::kMovingMatchHeight / 2) ||
+        cells.solid(cells.layout.padded_index(cell)) || others_covering(in_whole(cell), false) != 0) {
+      const Vector own = along_wall(plus(velocity_of(state), -1, wall_velocity(site.offset)), site.normal);
+      return slip_under(own, physics::larger(site.distance, Real(0.5)));
     }
+    const Vector velocity = velocity_of(cells.get(cells.layout.padded_index(cell)));
+    const Vector outer = along_wall(plus(velocity, -1, wall_velocity(offset)), site.normal);
     const Real speed = std::sqrt(dot(outer, outer));
-    const Real share = physics::modelled_share(speed, view.viscosity);
-    return {share, plus({}, share, slip),
-            plus({}, share * physics::wall_friction(speed, height, view.viscosity, view.roughness), outer)};
+    if (speed == 0) return {};
+    // A stream with no vorticity is faster at a convex wall than above it, and turns against a body that
+    // turns.
+    const Real curvature = field.distance(plus(offset, 1 / speed, outer)) +
+                           field.distance(plus(offset, -1 / speed, outer)) - 2 * height;
+    const Real most = Real(physics::kMostBend);
+    const Real bend = physics::smaller(physics::larger(curvature * height, -most), most);
+    return slip_under(plus(plus({}, 1 / (1 - bend), outer), 2 * height,
+                           physics::cross_product(view.own.angular_velocity, site.normal)),
+                      height);
   }
 
-  /// Equations 38 and 39, with the friction velocity that the law gives for the cell itself.
+  [[nodiscard]] EDDYLINE_INLINE Vector slip_under(const Vector& outer, Real height) const {
+    const Real speed = std::sqrt(dot(outer, outer));
+    if (physics::modelled_share(speed, view.viscosity) == 0) return {};
+    return plus({}, physics::slip_speed(speed, height, view.viscosity, view.roughness) / speed, outer);
+  }
+
   EDDYLINE_INLINE void add_eddy_viscosity(Index padded, const Vector& offset) const {
     Vector normal;
     const Real height = view.own.now.distance(offset, &normal);
-    if (height >= Real(physics::kMatchingHeight)) return;
-    const Vector slip = along_wall(plus(cells.motion(padded).velocity, -1, wall_velocity(offset)), normal);
-    const Real speed = std::sqrt(dot(slip, slip));
-    const Real share = physics::modelled_share(speed, view.viscosity);
-    if (share == 0) return;
-    if (height < 1) {
-      if (kOrder == 3) cells.scale_third_cumulants(padded, height);
-      if (kOrder == 3) cells.scale_stress(padded, physics::stress_kept_at_wall(height));
-      return;
-    }
-    const Real friction =
-        share * std::sqrt(speed * physics::wall_friction(speed, height, view.viscosity, view.roughness));
-    cells.scale_stress(padded, physics::stress_kept(physics::layer_viscosity(
-                                   friction, height, Real(physics::kMatchingHeight), view.viscosity)));
+    if (height >= Real(physics::kMovingMatchHeight + 1)) return;
+    const Vector sliding = along_wall(plus(cells.motion(padded).velocity, -1, wall_velocity(offset)), normal);
+    const Real added =
+        physics::moving_layer_viscosity(std::sqrt(dot(sliding, sliding)), height, view.viscosity);
+    cells.scale_stress(padded, physics::stress_kept(added));
   }
 };
 

@@ -79,8 +79,10 @@ std::vector<ContactFinder::Gap> ContactFinder::fixed_gaps(const Vec3& point, dou
   }
   const Vec3 at = in_domain(point);
   for (const Obstacle& obstacle : bodies_.obstacles) {
-    if (const double cells = obstacle.distance->to(at, limit); cells < limit)
-      gaps.push_back({cells, obstacle.distance->away(at)});
+    const double cells = obstacle.distance->to(at, limit);
+    if (cells >= limit) continue;
+    const double side = obstacle.distance->encloses(at) != obstacle.is_duct ? -1 : 1;
+    gaps.push_back({side * cells, side * obstacle.distance->away(at)});
   }
   return gaps;
 }

@@ -42,7 +42,7 @@ class ContactFinder {
   };
 
   struct Gap {
-    double cells;  ///< Negative beyond a face; on either side of an obstacle, positive.
+    double cells;  ///< Negative beyond a face, or inside an obstacle.
     Vec3 normal;
   };
 

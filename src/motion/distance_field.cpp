@@ -48,6 +48,7 @@ class DistanceField::Sampler {
         depth_(field.is_endless_ ? length_within(field.grid_, field.axes_[2]) : kSpacing) {}
 
   void run() {
+    field_.defects_ = shape_->defects();
     const Box all{{}, field_.brick_counts_};
     field_.bricks_.resize(all.size());
     surface::parallel_for(row_count(all), [&](Index row) { classify_row(all, row); });

@@ -14,7 +14,7 @@ inline constexpr double kLeastThickness = 0.7;
 
 /// In cells: the distances up to which the field is known, without the wall model and with it.
 inline constexpr double kNarrowBand = 2;
-inline constexpr double kWideBand = 3.9;
+inline constexpr double kWideBand = 3.5;
 
 /// A moving body's signed distance, sampled once where it is drawn, and what follows from that.
 class DistanceField {
@@ -44,6 +44,9 @@ class DistanceField {
   /// those of one section. Only a free body keeps any.
   [[nodiscard]] const std::vector<std::vector<Vec3>>& surface_points() const { return surface_points_; }
 
+  /// As ShapeDistance gives them.
+  [[nodiscard]] const std::string& defects() const { return defects_; }
+
  private:
   class Sampler;
 
@@ -58,6 +61,7 @@ class DistanceField {
   std::vector<std::int32_t> bricks_;
   std::vector<FieldFormat::Quad> quads_;
   Index most_cells_at_surface_ = 0;
+  std::string defects_;
   Inertia volume_;
   Inertia area_;
   std::vector<std::vector<Vec3>> surface_points_;

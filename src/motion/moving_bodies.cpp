@@ -1,5 +1,8 @@
 #include "motion/moving_bodies.hpp"
 
+#include <fmt/format.h>
+
+#include "geometry/surface/review.hpp"
 #include "motion/room.hpp"
 
 namespace eddyline {
@@ -13,6 +16,8 @@ void place(const Flow& flow, std::span<const Body> bodies, const std::vector<std
     const Body& body = bodies[number];
     moving->all.push_back({number, body, Envelope(body),
                            DistanceField(body, flow.grid, flow.wall_model ? kWideBand : kNarrowBand)});
+    if (const std::string& defects = moving->all.back().field.defects(); !defects.empty())
+      geometry.warnings.push_back(fmt::format("{}: {}", surface::subject_of(body), defects));
     const double enclosed = moving->all.back().field.volume().mass;
     geometry.bodies[number].solid_cells =
         std::llround(body.is_duct ? std::max(flow.grid.volume() - enclosed, 0.0) : enclosed);

@@ -117,6 +117,8 @@ class MeshDistance final : public ShapeDistance {
     return surface_->encloses(surface::from_lattice(point));
   }
 
+  [[nodiscard]] std::string defects() const override { return surface_->defects(); }
+
  private:
   TriangleTree tree_;
   std::unique_ptr<surface::Surface> surface_;

@@ -20,6 +20,9 @@ class ShapeDistance {
 
   [[nodiscard]] virtual bool encloses(const Vec3& point) const = 0;
 
+  /// What was wrong with the shape and how it is treated. Empty if nothing was.
+  [[nodiscard]] virtual std::string defects() const { return {}; }
+
   /// Of unit length, straight away from the surface; or zero for a point that is on it.
   [[nodiscard]] Vec3 away(const Vec3& point) const;
 };

@@ -26,6 +26,11 @@ std::unique_ptr<Workload> make_tunnel(const Backend& backend, const Flow& base, 
 /// The same on five levels, over a rolling road and with the wall model.
 std::unique_ptr<Workload> make_car(const Backend& backend, const Flow& base, Communicator& comm);
 
+/// A fan of six blades in the tunnel, which sweeps a tenth of it. It is checked by its power.
+std::unique_ptr<Workload> make_rotor(const Backend& backend, const Flow& base, Communicator& comm);
+/// The same fan at rest, checked by its drag.
+std::unique_ptr<Workload> make_still_rotor(const Backend& backend, const Flow& base, Communicator& comm);
+
 // A force drives these two, and they are checked by their balance of momentum.
 
 /// A helical pipe through a solid block, an eighth of which is fluid.

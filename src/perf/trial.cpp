@@ -87,8 +87,8 @@ std::optional<std::string> objection(Scene scene, const Size& size, const Scheme
     return fmt::format("--size: {} needs one number or {}", name_of(scheme.lattice), dimensions);
   if (dimensions == 2 && scene != Scene::box)
     return fmt::format("--scene: \"{}\" is 3D; use \"box\" with D2Q9", name_of(scene));
-  if (scene == Scene::car && scheme.stores_populations())
-    return "--scene: \"car\" needs a cumulant collision";
+  if ((scene == Scene::car || scene == Scene::rotor) && scheme.stores_populations())
+    return fmt::format("--scene: \"{}\" needs a cumulant collision", name_of(scene));
   if (scene == Scene::car && size.size() > 1)
     return "--size: \"car\" takes one number, the cells along the car";
   return std::nullopt;
@@ -167,7 +167,8 @@ void require_room(const Backend& backend, const Trial& trial) {
 }
 
 std::unique_ptr<Workload> make_workload(const Backend& backend, const Trial& trial) {
-  constexpr std::array kMakers{make_box, make_tunnel, make_duct, make_porous, make_car};
+  constexpr std::array kMakers{make_box, make_tunnel, make_duct,       make_porous,
+                               make_car, make_rotor,  make_still_rotor};
   return kMakers[static_cast<int>(trial.scene)](backend, trial.base, *trial.comm);
 }
 

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <utility>
 
 #include "case/plan.hpp"
 #include "case/tunnel/layout.hpp"
 #include "eddyline/simulation.hpp"
 #include "geometry/primitives.hpp"
+#include "geometry/rotors.hpp"
 #include "perf/scenes.hpp"
 #include "results/figures.hpp"
 
@@ -30,9 +32,8 @@ run = {{ steps = 1e12, average_from = 0, lattice_velocity = 0.05, grid_error = f
 solver = {{ turbulence = "smagorinsky", wall_model = false }}
 )";
 
-Plan tunnel_plan(const Flow& base, double length) {
+Plan empty_tunnel_plan(const Flow& base, double length) {
   const auto [nx, ny, nz] = base.grid.cells;
-  const Vec3 size = to_point(base.grid.cells);
   // The Reynolds number of the experiment. BGK and TRT need the flow resolved.
   const double viscosity = base.scheme.stores_populations() ? 0.4 : length / 4.29e6;
   Plan plan = parse_plan(fmt::format(kEmptyTunnel, fmt::arg("nx", nx), fmt::arg("ny", ny), fmt::arg("nz", nz),
@@ -40,7 +41,12 @@ Plan tunnel_plan(const Flow& base, double length) {
   const double smagorinsky = std::exchange(plan.flow.scheme, base.scheme).smagorinsky;
   plan.flow.scheme.smagorinsky = smagorinsky;
   plan.flow.tuning = base.tuning;
+  return plan;
+}
 
+Plan tunnel_plan(const Flow& base, double length) {
+  Plan plan = empty_tunnel_plan(base, length);
+  const Vec3 size = to_point(base.grid.cells);
   const Vec3 nose{size[0] / 4, size[1] / 2, 0};
   auto car = std::make_shared<Mesh>(ahmed_body_mesh(25));
   transform(*car, length / kCarLength * Vec3(1, 1, 1), {}, nose);
@@ -77,6 +83,24 @@ Plan car_plan(const Flow& base) {
   return plan;
 }
 
+/// The tips go twice as fast as the stream, which the blades speed up.
+Plan rotor_plan(const Flow& base, bool turns) {
+  const Vec3 size = to_point(base.grid.cells);
+  const double diameter = 0.75 * std::min(size[1], size[2]);
+  const double disc = std::numbers::pi / 4 * diameter * diameter;
+  Plan plan = empty_tunnel_plan(base, diameter);
+  auto fan = std::make_shared<Mesh>(fan_mesh(6, 2.2, 0.1 * base.grid.volume() / disc / diameter));
+  transform(*fan, diameter * Vec3(1, 1, 1), {0, 90, 0}, size / 2);
+  plan.bodies.push_back({"fan", fan, size / 2});
+  plan.reference.areas.push_back(disc);
+  if (!turns) return plan;
+  BodyMotion& motion = plan.bodies.back().motion.emplace(3, size / 2, Vec3(1, 0, 0));
+  motion.freedoms[BodyMotion::kTurn].rate = 2 * plan.flow.velocity_scale / (diameter / 2);
+  plan.flow.largest_speed = 2 * plan.flow.velocity_scale;
+  plan.flow.moving_area = 3 * disc;
+  return plan;
+}
+
 class TunnelScene final : public Workload {
  public:
   TunnelScene(const Backend& backend, Plan plan, Communicator& comm)
@@ -108,9 +132,12 @@ class TunnelScene final : public Workload {
 
   /// The mean, since the sound of the sudden start shakes the drag of any one step.
   std::string finish() override {
-    const double drag = simulation_.summary().bodies.front().mean.value_or(BodyLoad{}).cd;
-    const std::string finding = fmt::format("mean Cd {:.3g} from a sudden start", drag);
-    if (!std::isfinite(drag) || drag <= 0) throw CheckFailed("the drag is not positive: " + finding);
+    const BodyLoad mean = simulation_.summary().bodies.front().mean.value_or(BodyLoad{});
+    const bool turns = case_.plan().has_motion();
+    const double figure = turns ? 2 * mean.power / case_.plan().reference.areas.front() : mean.cd;
+    const std::string finding =
+        fmt::format("mean {} {:.3g} from a sudden start", turns ? "power coefficient" : "Cd", figure);
+    if (!std::isfinite(figure) || figure <= 0) throw CheckFailed("it is not positive: " + finding);
     return finding;
   }
 
@@ -131,6 +158,14 @@ std::unique_ptr<Workload> make_tunnel(const Backend& backend, const Flow& base, 
 
 std::unique_ptr<Workload> make_car(const Backend& backend, const Flow& base, Communicator& comm) {
   return std::make_unique<TunnelScene>(backend, car_plan(base), comm);
+}
+
+std::unique_ptr<Workload> make_rotor(const Backend& backend, const Flow& base, Communicator& comm) {
+  return std::make_unique<TunnelScene>(backend, rotor_plan(base, true), comm);
+}
+
+std::unique_ptr<Workload> make_still_rotor(const Backend& backend, const Flow& base, Communicator& comm) {
+  return std::make_unique<TunnelScene>(backend, rotor_plan(base, false), comm);
 }
 
 }  // namespace eddyline::perf

@@ -13,6 +13,7 @@
 #include "reference/chambers.hpp"
 #include "reference/collision.hpp"
 #include "reference/faces.hpp"
+#include "reference/moving_walls.hpp"
 #include "reference/openings.hpp"
 #include "reference/sponge.hpp"
 #include "reference/stored.hpp"
@@ -74,9 +75,18 @@ class ReferenceSolver final : public HostSolver {
         chambers_(flow_, geometry),
         wall_model_(flow_, geometry),
         before_(flow.grid.size(), start_cell({}, flow)),
-        after_(flow.grid.size()) {}
+        after_(flow.grid.size()) {
+    const auto is_walled = [this](const Index3& cell, int c) {
+      const CutLink* cut = cuts_of(cell)[c];
+      return cut != nullptr && cut->direction == c;
+    };
+    if (geometry.moving) moving_.emplace(flow_, geometry, is_walled, before_);
+  }
+
+  RigidBodies* rigid_bodies() override { return moving_ ? &moving_->bodies() : nullptr; }
 
   void advance(Index steps) override {
+    if (moving_) moving_->start(step_);
     wall_model_.start(step_, before_, wall_links(step_));
     take_coupled_steps(steps, [] {});
   }
@@ -88,8 +98,10 @@ class ReferenceSolver final : public HostSolver {
       for_each_fluid_cell([&](const Index3&, Index x) { after_[x] = collide(before_[x], flow_); });
       const auto changes = wall_model_.changes(before_, wall_links(step_));
       openings_.begin_step(step_, [&](Index x) { return after_[x]; });
+      if (moving_) moving_->plan_step();
       for_each_fluid_cell([&](const Index3& cell, Index x) { before_[x] = stream_into(cell); });
       wall_model_.apply(changes, before_);
+      if (moving_) moving_->finish_step(step_ + 1);
       wall_model_.relax_layer(before_);
       if (step_ + 1 == end) couple();
       for_each_fluid_cell([&](const Index3& cell, Index x) {
@@ -142,6 +154,10 @@ class ReferenceSolver final : public HostSolver {
 
   std::vector<Load> loads() override {
     std::vector<Load> loads(geometry_.bodies.size());
+    if (moving_) {
+      moving_->start(step_);
+      moving_->add_loads(loads);
+    }
     for_each_fluid_cell([&](const Index3& cell, Index) { add_loads_from(cell, loads); });
     wall_model_.start(step_, before_, wall_links(step_));
     for (const WallModel::Change& change : wall_model_.changes(before_, wall_links(step_))) {
@@ -178,6 +194,7 @@ class ReferenceSolver final : public HostSolver {
                 {"pressure trim", openings_.trims()},
                 {"chambers", chambers_.memory()}});
     if (flow_.wall_model) all["wall model"] = wall_model_.memory(step_);
+    if (moving_) moving_->save(all);
     return all;
   }
 
@@ -188,6 +205,7 @@ class ReferenceSolver final : public HostSolver {
     openings_.restore(memories.of("back flow"), memories.of("pressure trim"));
     wall_model_.restore(step, memories.of("wall model"));
     chambers_.restore(memories.of("chambers"));
+    if (moving_) moving_->restore(step, memories);
   }
 
   void write_state(const Box& box, std::span<const double> numbers) override {
@@ -453,6 +471,7 @@ class ReferenceSolver final : public HostSolver {
   WallModel wall_model_;
   std::vector<Populations> before_;  ///< f, the state between steps.
   std::vector<Populations> after_;   ///< f*, which lasts for one step.
+  std::optional<MovingWalls> moving_;
   std::vector<Box> counted_ = counted_boxes(flow_);
   Index step_ = 0;
 };

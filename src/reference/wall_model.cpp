@@ -12,24 +12,6 @@ constexpr Index kBalanceEvery = 15;
 constexpr double kGain = 0.4;
 constexpr std::size_t kRemembered = 9;  ///< Numbers a patch.
 
-/// Solves the law of the wall (equations 28 and 29) by bisection, for the u+ of a smooth wall.
-double friction_velocity(double speed, double height, double viscosity, double roughness) {
-  const double factor = std::exp(-kKappa * kIntercept);
-  const double length = roughness / 30;
-  double low = 0;
-  double high = 100;
-  double friction = 0;
-  for (int i = 0; i < 70; ++i) {
-    const double u = (low + high) / 2;
-    const double x = kKappa * u;
-    const double y = u + factor * (std::expm1(x) - x - x * x / 2 - x * x * x / 6);
-    friction = y * viscosity / (height + length);
-    const double shift = std::log1p(length * friction / viscosity / factor) / kKappa;
-    ((u - shift) * friction < speed ? low : high) = u;
-  }
-  return friction;
-}
-
 double eddy_viscosity(double friction_velocity, double height, double top, double viscosity) {
   const double plus = friction_velocity * height / viscosity;
   if (plus == 0 || height >= top) return 0;
@@ -80,6 +62,23 @@ Vec3 belt_velocity(std::span<const WallLink> links, Lattice lattice) {
 }
 
 }  // namespace
+
+double friction_velocity(double speed, double height, double viscosity, double roughness) {
+  const double factor = std::exp(-kKappa * kIntercept);
+  const double length = roughness / 30;
+  double low = 0;
+  double high = 100;
+  double friction = 0;
+  for (int i = 0; i < 70; ++i) {
+    const double u = (low + high) / 2;
+    const double x = kKappa * u;
+    const double y = u + factor * (std::expm1(x) - x - x * x / 2 - x * x * x / 6);
+    friction = y * viscosity / (height + length);
+    const double shift = std::log1p(length * friction / viscosity / factor) / kKappa;
+    ((u - shift) * friction < speed ? low : high) = u;
+  }
+  return friction;
+}
 
 struct WallModel::Node {
   double pressure = 0;  ///< These four are means.

@@ -22,6 +22,9 @@ struct WallLink {
   Vec3 wall_velocity;
 };
 
+/// Solves the law of the wall (equations 28 and 29) by bisection, for the u+ of a smooth wall.
+double friction_velocity(double speed, double height, double viscosity, double roughness);
+
 class WallModel {
  public:
   using LinksOf = std::function<std::vector<WallLink>(Index cell)>;

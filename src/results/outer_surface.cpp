@@ -10,9 +10,10 @@ void OuterSurface::add(const SurfaceData& surface) {
     return row_width(std::span(surface.arrays.begin(), array));
   };
   const int width = row_width(surface.arrays);
-  is_mean_ = column_of("mean_cp") < width;
-  const int cp = column_of(is_mean_ ? "mean_cp" : "cp");
-  const int shear = column_of(is_mean_ ? "mean_wall_shear" : "wall_shear");
+  const bool has_mean = column_of("mean_cp") < width;
+  is_mean_ = has_mean && (is_mean_ || pieces_.empty());
+  const int cp = column_of(has_mean ? "mean_cp" : "cp");
+  const int shear = column_of(has_mean ? "mean_wall_shear" : "wall_shear");
   const int normal = column_of("normal");
   const double dynamic_pressure =
       plan_.units.density * plan_.reference.velocity * plan_.reference.velocity / 2;

@@ -1,7 +1,9 @@
 // Bodies that move (method.md, "Moving bodies"). The host keeps their poses, and the device does all that is
 // done for a cell: loops/moving_walls.hpp has those passes.
 
+#include "motion/exchange_book.hpp"
 #include "motion/rigid_bodies.hpp"
+#include "physics/moving_wall.hpp"
 #include "solver/level.hpp"
 #include "stages/registry.hpp"
 
@@ -9,7 +11,6 @@ namespace eddyline {
 namespace {
 
 constexpr std::string_view kMovingBodies = "moving bodies";
-const std::string kMassAccounts = "moving bodies' mass";
 
 /// In cells. Nearer bodies may share a link, or a cell in which the wall model is matched.
 constexpr double kNeighbourGap = 6;
@@ -29,8 +30,8 @@ class MovingWalls final : public Stage {
         surfaces_(bodies_.size()),
         surfaces_on_device_(device_.allocate<MovingSurface<Real>>(std::ssize(surfaces_))),
         counts_(device_.allocate<unsigned>(std::ssize(surfaces_))),
-        exchanges_(device_.allocate<Exchange>((kLeakPeriod + 1) * std::ssize(surfaces_))),
-        accounts_(bodies_.size()) {
+        exchanges_(device_.allocate<Exchange>(ExchangeBook::kLeakPeriod * std::ssize(surfaces_))),
+        book_(whole_, *level.geometry().moving) {
     MovingWallView<Real> view = common_view();
     for (std::size_t i = 0; i < bodies_.size(); ++i) {
       const DistanceField& field = bodies_.body(i).field;
@@ -63,45 +64,37 @@ class MovingWalls final : public Stage {
   }
 
   void add_loads(std::span<LoadSum> sums) override {
-    before_step();
-    Exchange* const spare = exchanges_ + kLeakPeriod * views_.size();
-    sum_into(spare);
-    for (std::size_t i = 0; const Exchange& exchange : download(spare, 1)) {
-      const MovingBody& moving = bodies_.body(i);
-      const auto [force, torque] = wrench_about(moving.body.moment_center, i++, exchange);
+    enter_exchanges();
+    std::vector<Exchange> first_step;
+    if (!book_.next_load(0)) {
+      before_step();
+      sum_into(exchanges_);
+      first_step = download_exchanges(1);
+    }
+    for (std::size_t i = 0; i < views_.size() && comm_.leads(); ++i) {
+      const auto [force, torque] =
+          first_step.empty() ? *book_.next_load(i) : load_of(first_step[i], arm_of(i));
       // A LoadSum is about the origin, from which the level moves it to the moment centre as drawn.
-      const Vec3 about_origin = torque + cross(level_.geometry().bodies[moving.number].moment_center, force);
-      sums[moving.number].add({as_array<double>(force), as_array<double>(about_origin)});
+      const std::size_t number = bodies_.body(i).number;
+      const Vec3 about_origin = torque + cross(level_.geometry().bodies[number].moment_center, force);
+      sums[number].add({as_array<double>(force), as_array<double>(about_origin)});
     }
   }
 
   void save(Memories& memories) const override {
+    enter_exchanges();
     memories[std::string(kMovingBodies)] = bodies_.memory();
-    std::vector<double>& numbers = memories[kMassAccounts];
-    for (std::size_t i = 0; const Exchange& pending : pending_exchanges(level_.time() % kLeakPeriod)) {
-      Account account = accounts_[i++];
-      account.excess.add(pending.leak);
-      numbers.insert(numbers.end(), {account.excess.coarse, account.excess.fine, account.source});
-    }
+    book_.save(memories);
   }
 
   void restore(const Memories& memories) override {
     bodies_.restore(level_.time(), memories.of(kMovingBodies));
-    const std::span<const double> n = memories.of(kMassAccounts);
-    for (std::size_t i = 0; i < accounts_.size(); ++i)
-      accounts_[i] =
-          n.size() == 3 * accounts_.size() ? Account{{n[3 * i], n[3 * i + 1]}, n[3 * i + 2]} : Account{};
-    device_.clear(exchanges_, kLeakPeriod * std::ssize(views_) * Index{sizeof(Exchange)});
+    book_.restore(memories);
+    pending_arms_.clear();
     is_listed_ = false;
   }
 
  private:
-  /// The mass that a body has given the fluid, and the source that takes it back.
-  struct Account {
-    ExactSum excess;
-    double source = 0;
-  };
-
   [[nodiscard]] MovingWallView<Real> common_view() {
     const Flow& flow = level_.flow();
     std::vector<Index> cells;
@@ -145,7 +138,7 @@ class MovingWalls final : public Stage {
       surface.now.bricks = surface.next.bricks = view.own.now.bricks;
       surface.now.quads = surface.next.quads = view.own.now.quads;
       view.own = surfaces_[i] = surface;
-      view.mass_source = static_cast<Real>(accounts_[i].source);
+      view.mass_source = static_cast<Real>(book_.mass_source(i));
       view.dither_time = dither_time_of_moving_walls(level_.time());
       boxes.push_back(moving.body.is_duct ? Cuboid{{}, to_point(whole_.grid.cells)}
                                           : moving.envelope.at(pose));
@@ -177,17 +170,19 @@ class MovingWalls final : public Stage {
 
   void finish_step() {
     for (const MovingWallView<Real>& view : views_) run(MovingPass::apply, view);
-    Exchange* const latest = exchanges_ + (level_.time() - 1) % kLeakPeriod * views_.size();
-    sum_into(latest);
-    std::vector<Wrench> loads(views_.size());
-    if (bodies_.has_free_body()) {
-      for (std::size_t i = 0; const Exchange& exchange : comm_.sum_each(download(latest, 1))) {
-        loads[i] = wrench_about(bodies_.body(i).motion().pivot, i, exchange);
-        ++i;
-      }
+    sum_into(exchanges_ + pending_arms_.size());
+    for (std::size_t i = 0; i < views_.size(); ++i) pending_arms_.push_back(arm_of(i));
+    // Only a free body makes the host wait for the device at every step.
+    const bool is_due = level_.time() % ExchangeBook::kLeakPeriod == 0;
+    std::vector<Wrench> loads =
+        bodies_.has_free_body() || is_due ? enter_exchanges() : std::vector<Wrench>(views_.size());
+    for (std::size_t i = 0; Wrench & load : loads) {
+      const Body& body = bodies_.body(i).body;
+      load.torque +=
+          cross(bodies_.pose(i++).orientation.turned(body.moment_center - body.motion->pivot), load.force);
     }
     bodies_.step(loads);
-    if (level_.time() % kLeakPeriod == 0) balance_mass();
+    if (is_due) check_lists();
   }
 
   void sum_into(Exchange* exchanges) {
@@ -197,39 +192,46 @@ class MovingWalls final : public Stage {
     }
   }
 
-  [[nodiscard]] std::vector<Exchange> download(const Exchange* first, Index steps) const {
+  /// Summed over all ranks.
+  [[nodiscard]] std::vector<Exchange> download_exchanges(std::size_t steps) const {
     std::vector<Exchange> exchanges(steps * views_.size());
-    device_.download<Exchange>(first, exchanges);
-    return exchanges;
+    device_.download<Exchange>(exchanges_, exchanges);
+    return comm_.sum_each(exchanges);
   }
 
-  /// Of all ranks, over so many steps since the last balance. The weight is that of the latest.
-  [[nodiscard]] std::vector<Exchange> pending_exchanges(Index steps) const {
-    std::vector<Exchange> sums(views_.size());
-    for (std::size_t i = 0; const Exchange& step : download(exchanges_, steps)) {
-      Exchange& sum = sums[i++ % sums.size()];
-      sum.leak.add(step.leak);
-      sum.weight = step.weight;
+  /// Brings the book up to the present step. Gives the bodies' loads in the last step that it enters.
+  std::vector<Wrench> enter_exchanges() const {
+    std::vector<Wrench> latest(views_.size());
+    const std::size_t steps = pending_arms_.size() / views_.size();
+    for (std::size_t k = 0; const Exchange& exchange : download_exchanges(steps)) {
+      const std::size_t body = k % views_.size();
+      const Index time = level_.time() - static_cast<Index>(steps - 1 - k / views_.size());
+      latest[body] = load_of(exchange, pending_arms_[k++]);
+      book_.add(body, time, {latest[body], exchange.leak.value(), exchange.weight.value()});
     }
-    return comm_.sum_each(sums);
+    pending_arms_.clear();
+    return latest;
   }
 
-  void balance_mass() {
-    for (std::size_t i = 0; const Exchange& pending : pending_exchanges(kLeakPeriod)) {
-      if (device_.download(views_[i].count) > views_[i].capacity)
+  void check_lists() const {
+    std::vector<unsigned> counts(views_.size());
+    device_.download<unsigned>(counts_, counts);
+    for (const MovingWallView<Real>& view : views_) {
+      if (counts[view.number] > view.capacity)
         throw std::logic_error("a moving body has more cells at its surface than its list holds");
-      Account& account = accounts_[i++];
-      account.excess.add(pending.leak);
-      account.source = source_against(account.excess.value(), pending.weight.value());
     }
   }
 
-  /// About a point of a body, given as drawn.
-  [[nodiscard]] Wrench wrench_about(const Vec3& point, std::size_t i, const Exchange& exchange) const {
+  /// From a body's moment centre to the centre of its field.
+  [[nodiscard]] Vec3 arm_of(std::size_t i) const {
+    return bodies_.pose(i).orientation.turned(bodies_.body(i).field.center() -
+                                              bodies_.body(i).body.moment_center);
+  }
+
+  [[nodiscard]] static Wrench load_of(const Exchange& exchange, const Vec3& arm) {
     const auto values = [](const std::array<ExactSum, 3>& v) {
       return Vec3(v[0].value(), v[1].value(), v[2].value());
     };
-    const Vec3 arm = bodies_.pose(i).orientation.turned(bodies_.body(i).field.center() - point);
     return {values(exchange.force), values(exchange.torque) + cross(arm, values(exchange.force))};
   }
 
@@ -241,8 +243,9 @@ class MovingWalls final : public Stage {
   std::vector<MovingSurface<Real>> surfaces_;
   MovingSurface<Real>* surfaces_on_device_;
   unsigned* counts_;
-  Exchange* exchanges_;  ///< Of each body, for each step of a period and then for a reading.
-  std::vector<Account> accounts_;
+  Exchange* exchanges_;                     ///< Of each body, for each step that is not yet in the book.
+  mutable std::vector<Vec3> pending_arms_;  ///< The arm_of() each of those.
+  mutable ExchangeBook book_;
   std::vector<MovingWallView<Real>> views_;
   bool is_listed_ = false;
 };
@@ -262,7 +265,7 @@ std::unique_ptr<Stage> make_moving_walls(Level& level) {
 
 std::optional<StageSpec> moving_bodies_stage(const Flow& flow) {
   if (flow.moving_area == 0) return std::nullopt;
-  const auto reach = static_cast<Index>(flow.wall_model ? std::ceil(kMovingMatchHeight) : 1);
+  const auto reach = static_cast<Index>(flow.wall_model ? physics::kMovingMatchHeight : 1);
   return StageSpec{.name = kMovingBodies,
                    .when = When::around_step,
                    .reads = {{kStateField, reach}},

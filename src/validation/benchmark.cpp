@@ -50,7 +50,8 @@ BenchmarkRun read_run(const Value& table, const Value* common_sweep) {
   return {.name = table.require("name", "\"trt\"").as_text(),
           .is_quick = flag_in(table, "quick"),
           .settings = list_of(table.find("set"), text_of),
-          .sweep = list_of(own_sweep != nullptr ? own_sweep : common_sweep, text_of)};
+          .sweep = list_of(own_sweep != nullptr ? own_sweep : common_sweep,
+                           [](const Value& step) { return list_of(&step, text_of); })};
 }
 
 const Measure& read_measure(const Value& table) {
@@ -122,7 +123,8 @@ std::vector<Benchmark> parse_built_in_files() {
 
 std::vector<std::vector<std::string>> BenchmarkRun::simulations() const {
   std::vector<std::vector<std::string>> all(std::max<std::size_t>(sweep.size(), 1), settings);
-  for (std::size_t i = 0; i < sweep.size(); ++i) all[i].push_back(sweep[i]);
+  for (std::size_t i = 0; i < sweep.size(); ++i)
+    all[i].insert(all[i].end(), sweep[i].begin(), sweep[i].end());
   return all;
 }
 

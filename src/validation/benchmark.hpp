@@ -34,8 +34,8 @@ struct Check {
 struct BenchmarkRun {
   std::string name;
   bool is_quick = false;
-  std::vector<std::string> settings;  ///< As for --set.
-  std::vector<std::string> sweep;     ///< One more setting for each of several simulations, or none.
+  std::vector<std::string> settings;            ///< As for --set.
+  std::vector<std::vector<std::string>> sweep;  ///< More settings for each of several simulations, or none.
 
   /// The settings of each simulation.
   [[nodiscard]] std::vector<std::vector<std::string>> simulations() const;

@@ -289,6 +289,11 @@ std::span<const Measure> measures() {
       {"dean_friction", {}, relative, compare_dean_friction},
       {"slot_friction", {}, relative, compare_slot_friction},
       {"pipe_friction", {}, relative, compare_pipe_friction},
+      {"morison_drag", {"reference"}, relative, compare_morison_drag},
+      {"morison_inertia", {"reference"}, relative, compare_morison_inertia},
+      {"noise", {"column"}, absolute, compare_noise},
+      {"balance", {"column", "minus"}, relative, compare_balance},
+      {"least", {"column", "reference"}, relative, compare_least},
       {"enstrophy", {"reference"}, relative, compare_enstrophy},
       {"order", {"reference", "exact"}, at_least, compare_order},
       {"profile", {"component", "along", "through", "at", "published"}, absolute, compare_profile}};

@@ -77,6 +77,16 @@ double dean_friction(double reynolds);
 Comparison compare_pipe_friction(const Check& check, std::span<const Ended> sweep);
 Comparison compare_slot_friction(const Check& check, std::span<const Ended> sweep);
 
+// Those of bodies that move.
+Comparison compare_morison_drag(const Check& check, std::span<const Ended> sweep);
+Comparison compare_morison_inertia(const Check& check, std::span<const Ended> sweep);
+/// How far the last simulation's column strays from the first's, their means apart.
+Comparison compare_noise(const Check& check, std::span<const Ended> sweep);
+/// The mean of a column, over that of `minus` with its sign changed.
+Comparison compare_balance(const Check& check, std::span<const Ended> sweep);
+/// A column's lowest value in the whole run.
+Comparison compare_least(const Check& check, std::span<const Ended> sweep);
+
 // Those that read the velocity field.
 Comparison compare_enstrophy(const Check& check, std::span<const Ended> sweep);
 Comparison compare_order(const Check& check, std::span<const Ended> sweep);

@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "geometry/primitives.hpp"
+#include "geometry/rotors.hpp"
 
 namespace eddyline::validation {
 namespace {
@@ -63,10 +64,12 @@ std::span<const MeshRecipe> mesh_recipes() {
       MeshRecipe{"ahmed_body.stl", [] { return ahmed_body_mesh(25); }},
       MeshRecipe{"ahmed_body_0.stl", [] { return ahmed_body_mesh(0); }},
       MeshRecipe{"ahmed_body_35.stl", [] { return ahmed_body_mesh(35); }},
+      MeshRecipe{"baffled_tank.stl", baffled_tank_mesh},
       MeshRecipe{"cube.stl", [] { return box_mesh({-0.5, -0.5, -0.5}, {0.5, 0.5, 0.5}); }},
       // Longer than the duct is deep, so that its ends lie beyond the walls.
       MeshRecipe{"cylinder.stl", [] { return cylinder_mesh({0.5, 0.2, 0.205}, 0.05, 2, 0.45, 256); }},
       MeshRecipe{"naca_0012.stl", naca_0012_mesh}, MeshRecipe{"nose.stl", nose_mesh},
+      MeshRecipe{"rushton_turbine.stl", rushton_turbine_mesh},
       MeshRecipe{"sphere.stl", [] { return sphere_mesh({}, 0.5, 5); }}};
   return kRecipes;
 }

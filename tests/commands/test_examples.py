@@ -61,3 +61,15 @@ def test_the_wing_lifts(eddyline, examples):
     brief = ["domain.cell_size=10 mm", "run.time=0.45", "run.average_from=0.4"]
     wing = eddyline.run(examples / "wing.toml", *brief, *NO_FILES)["bodies"]["wing"]["mean"]
     assert wing["cl"] > wing["cd"] > 0
+
+
+def test_the_fan_blows(eddyline, examples):
+    brief = ["domain.cell_size=64 mm", "domain.size.2=1.6", "run.time=0.06", "run.average_from=0.05", "run.ramp_time=0.02"]
+    fan = eddyline.run(examples / "fan.toml", *brief, "run.grid_error=false", *NO_FILES)["bodies"]["fan"]["mean"]
+    assert fan["force"][2] < 0 < fan["power"]
+
+
+def test_the_stirrer_has_about_its_power_number(eddyline, examples):
+    brief = ["domain.cell_size=6.2 mm", "run.time=0.5", "run.average_from=0.3", "run.grid_error=false"]
+    turbine = eddyline.run(examples / "stirred_tank.toml", *brief, *NO_FILES)["bodies"]["turbine"]
+    assert 3 < turbine["mean"]["power"] / 1.248 < 12
