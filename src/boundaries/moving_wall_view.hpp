@@ -56,6 +56,13 @@ struct SurfaceCell {
   physics::Array<Real, physics::kCorrectionSize<3, 3>> numbers;
 };
 
+/// Cells outside a body fill its list from the start, and those inside it from the end. So a GPU's
+/// neighbouring threads have the same work.
+struct ListCounts {
+  unsigned outside;
+  unsigned inside;
+};
+
 /// A body's surface in one step.
 template <class Real>
 struct MovingSurface {
@@ -88,7 +95,7 @@ struct MovingWallView {
   Index walled_count;
 
   SurfaceCell<Real>* list;
-  unsigned* count;
+  ListCounts* counts;
   unsigned capacity;
   Exchange* exchange;  ///< Where the sum goes.
   Index dither_time;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <atomic>
+#include <bit>
+
 #include "boundaries/moving_wall_view.hpp"
 #include "loops/cells.hpp"
 #include "physics/moving_wall.hpp"
@@ -36,29 +39,31 @@ struct MovingWall {
     if (distance < Real(-2 * kFastestSurface) ||
         distance > Real((D == 3 ? 1.74 : 1.42) + view.own.now.kSlack))
       return;
-    if (const unsigned place = next_place(); place < view.capacity) view.list[place].padded = padded;
+    const bool is_inside = distance < 0;
+    if (const unsigned count = counted(is_inside ? view.counts->inside : view.counts->outside);
+        count < view.capacity)
+      view.list[is_inside ? view.capacity - 1 - count : count].padded = padded;
   }
 
   EDDYLINE_INLINE void reflect(Index place) const {
-    if (place >= *view.count) return;
-    Entry& entry = view.list[place];
-    entry.change = Change::none;
-    entry.force = entry.torque = {};
-    entry.leak = entry.weight = 0;
+    if (place >= view.counts->outside) return;
+    Entry& entry = cleared(place);
     const Site site = site_of(entry.padded);
-    const std::uint64_t covering = others_covering(site.whole, false);
-    if (site.distance >= 0) {
-      if (covering == 0) reflect_links(site, entry);
-      return;
-    }
+    if (others_covering(site.whole, false) == 0) reflect_links(site, entry);
+  }
+
+  EDDYLINE_INLINE void uncover(Index from_end) const {
+    if (from_end >= view.counts->inside) return;
+    Entry& entry = cleared(view.capacity - 1 - from_end);
+    const Site site = site_of(entry.padded);
     // Of the bodies that cover a cell, the first refills it.
-    if ((covering & below_own()) == 0 && !is_covered_next(site.whole)) refill(site, entry);
+    if (!is_covered_next(site.whole) && (others_covering(site.whole, false) & below_own()) == 0)
+      refill(site, entry);
   }
 
   EDDYLINE_INLINE void apply(Index place) const {
-    if (place >= *view.count) return;
+    if (!has_change(place)) return;
     Entry& entry = view.list[place];
-    if (entry.change == Change::none) return;
     State state;
     if (entry.change == Change::replace) {
       EDDYLINE_UNROLL
@@ -76,7 +81,7 @@ struct MovingWall {
   }
 
   EDDYLINE_INLINE void add(Exchange& sum, Index place) const {
-    if (place >= *view.count || view.list[place].change == Change::none) return;
+    if (!has_change(place)) return;
     const Entry& entry = view.list[place];
     EDDYLINE_UNROLL
     for (int a = 0; a < 3; ++a) {
@@ -128,12 +133,34 @@ struct MovingWall {
     return Real(physics::weight<D>(kRest)) * undoubling(c) * undoubling(c);
   }
 
-  [[nodiscard]] EDDYLINE_INLINE unsigned next_place() const {
+  /// Adds one to a count, and gives what it was.
+  [[nodiscard]] EDDYLINE_INLINE static unsigned counted(unsigned& count) {
 #ifdef __CUDA_ARCH__
-    return atomicAdd(view.count, 1);
+    return atomicAdd(&count, 1);
 #else
-    return std::atomic_ref(*view.count).fetch_add(1, std::memory_order_relaxed);
+    return std::atomic_ref(count).fetch_add(1, std::memory_order_relaxed);
 #endif
+  }
+
+  [[nodiscard]] EDDYLINE_INLINE static int lowest_bit(std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+    return __ffs(static_cast<int>(bits)) - 1;
+#else
+    return std::countr_zero(bits);
+#endif
+  }
+
+  [[nodiscard]] EDDYLINE_INLINE Entry& cleared(Index place) const {
+    Entry& entry = view.list[place];
+    entry.change = Change::none;
+    entry.force = entry.torque = {};
+    entry.leak = entry.weight = 0;
+    return entry;
+  }
+
+  [[nodiscard]] EDDYLINE_INLINE bool has_change(Index place) const {
+    return (place < view.counts->outside || place + view.counts->inside >= view.capacity) &&
+           view.list[place].change != Change::none;
   }
 
   [[nodiscard]] EDDYLINE_INLINE std::uint64_t below_own() const {
@@ -226,7 +253,39 @@ struct MovingWall {
     return least;
   }
 
+  /// The links of a fluid cell that this body is the first to cut.
+  struct Cuts {
+    std::uint32_t links = 0;                 ///< A bit for each.
+    physics::Array<Real, kLinks> fractions;  ///< Of those alone.
+    bool is_pocket = true;                   ///< No link along an axis leads to other fluid.
+  };
+
+  [[nodiscard]] EDDYLINE_INLINE Cuts cuts_of(const Site& site) const {
+    bool is_at_face = false;
+    EDDYLINE_UNROLL
+    for (int a = 0; a < D; ++a)
+      is_at_face = is_at_face || site.cell[a] == 0 || site.cell[a] == view.cells[a] - 1;
+    Cuts cuts;
+    for (int link = 0; link < kLinks; ++link) {
+      if (link == kRest) continue;
+      const Vector c = vector_of(link);
+      const Vector way = is_at_face ? neighbour(site, link).way : c;
+      const Real q = view.own.now.cut_fraction(site.offset, site.distance, way);
+      const bool may_be_way_out = cuts.is_pocket && dot(c, c) == 1 && dot(way, way) == 1;
+      if (q > 1 && !may_be_way_out) continue;
+      const Real others = others_fraction(site.whole, way, q, false);
+      if (q > 1 && others > 1 && neighbour(site, link).exists) cuts.is_pocket = false;
+      if (q > 1 || others <= q) continue;
+      cuts.links |= 1U << link;
+      cuts.fractions[link] = q;
+    }
+    return cuts;
+  }
+
   EDDYLINE_INLINE void reflect_links(const Site& site, Entry& entry) const {
+    const Cuts cuts = cuts_of(site);
+    const bool is_taken = view.own.next.distance(view.own.next.offset_of(site.whole)) < 0;
+    if (cuts.links == 0 && !is_taken) return;
     const State state = cells.get(site.padded);
     const Real density = 1 + state[0];
     const auto after = cells.collided(state);
@@ -239,17 +298,13 @@ struct MovingWall {
     Vector torque{};
     Real leak = 0;
     Real weight = 0;
-    bool is_pocket = true;
-    for (int link = 0; link < kLinks; ++link) {
-      if (link == kRest) continue;
+    // Each thread of a GPU takes its own next cut link, so that few of them wait.
+    for (std::uint32_t left = cuts.links; left != 0; left &= left - 1) {
+      const int link = lowest_bit(left);
       const Neighbour next = neighbour(site, link);
       if (!next.exists) continue;
       const Vector c = vector_of(link);
-      const Real q = view.own.now.cut_fraction(site.offset, site.distance, next.way);
-      const Real others = others_fraction(site.whole, next.way, q, false);
-      if (q > 1 && others > 1 && dot(c, c) == 1 && dot(next.way, next.way) == 1) is_pocket = false;
-      if (q > 1 || others <= q) continue;
-
+      const Real q = cuts.fractions[link];
       const int back = physics::reverse<D>(link);
       const Real undouble = undoubling(c);
       const Real w = weight_of(c);
@@ -276,7 +331,6 @@ struct MovingWall {
       weight += w;
     }
 
-    const bool is_taken = view.own.next.distance(view.own.next.offset_of(site.whole)) < 0;
     if (weight == 0 && !is_taken) return;
     gained[kRest] += view.mass_source * weight;
 
@@ -288,7 +342,7 @@ struct MovingWall {
     const auto correction = physics::to_correction<D, kOrder>(physics::to_moments<D>(gained));
     EDDYLINE_UNROLL
     for (int k = 0; k < physics::kCorrectionSize<D, kOrder>; ++k) entry.numbers[k] = correction[k];
-    if (!is_pocket) return;
+    if (!cuts.is_pocket) return;
     // Fluid with no way out would be squeezed without bound.
     replace(entry, state_of(is_taken ? 0 : state[0], wall_velocity(site.offset)));
     entry.leak = is_taken ? -state[0] : 0;
@@ -411,15 +465,20 @@ void run_moving_pass(const Loops& loops, MovingPass pass, const MovingWallView<t
                      const Cells& cells) {
   const MovingWall<Cells> wall{cells, view};
   const bool covers = pass == MovingPass::cover_and_list;
+  // The list fills only the ends of its room, which a CPU's threads must share.
+  const auto for_each_place = [&](const auto& body) {
+    Loops::kOnHost ? loops.for_each_list(view.capacity, body) : loops.for_each_item(view.capacity, body);
+  };
   switch (pass) {
     case MovingPass::list:
     case MovingPass::cover_and_list:
       return loops.for_each_cell(
           view.box, EDDYLINE_LAMBDA(Index /*i*/, const Index3& cell) { wall.locate(cell, covers); });
     case MovingPass::reflect:
-      return loops.for_each_list(view.capacity, EDDYLINE_LAMBDA(Index i) { wall.reflect(i); });
+      for_each_place(EDDYLINE_LAMBDA(Index i) { wall.reflect(i); });
+      return for_each_place(EDDYLINE_LAMBDA(Index i) { wall.uncover(i); });
     case MovingPass::apply:
-      return loops.for_each_list(view.capacity, EDDYLINE_LAMBDA(Index i) { wall.apply(i); });
+      return for_each_place(EDDYLINE_LAMBDA(Index i) { wall.apply(i); });
     case MovingPass::sum:
       return loops.sum(
           view.capacity, EDDYLINE_LAMBDA(Exchange & sum, Index i) { wall.add(sum, i); }, view.exchange);

@@ -7,13 +7,19 @@ namespace {
 
 std::string name_of_account(std::size_t body) { return fmt::format("exchanges of moving body {}", body); }
 
+bool turns_steadily(const Body& body) {
+  const Freedom& turn = body.motion->freedoms[BodyMotion::kTurn];
+  return is_rotor(body) && !turn.position.depends_on_time() && !turn.rate.depends_on_time() &&
+         turn.stiffness == 0;
+}
+
 }  // namespace
 
 ExchangeBook::ExchangeBook(const Flow& flow, const MovingBodies& bodies) {
   for (const MovingBody& body : bodies.all) {
     const Cuboid box =
         intersection(body.envelope.at(first_pose(body.motion())), {{}, to_point(flow.grid.cells)});
-    accounts_.push_back({LoadFilter(flow, std::ranges::max(box.max - box.min))});
+    accounts_.push_back({LoadFilter(flow, std::ranges::max(box.max - box.min), turns_steadily(body.body))});
   }
 }
 

@@ -16,11 +16,14 @@ namespace eddyline {
 class LoadFilter {
  public:
   /// `size` is the body's, in cells. A shorter time than the crossing serves a slow body, which may swing
-  /// quickly.
-  LoadFilter(const Flow& flow, double size)
+  /// quickly. The points of a rotor at a steady rate cross cells at all rates, so it gets a weighted mean
+  /// over 1/32 of a turn.
+  LoadFilter(const Flow& flow, double size, bool is_rotor)
       : window_(std::max<Index>(
-            std::llround(std::min({1 / flow.velocity_scale, std::max(size, kLeastSize), kLongestWindow})),
-            1)) {}
+            std::llround(std::min({1 / flow.velocity_scale, std::max(size, kLeastSize), kLongestWindow}) *
+                         (is_rotor ? std::max(size / kLeastSize, 1.0) : 1)),
+            1)),
+        is_rotor_(is_rotor) {}
 
   /// Takes the load of each step in turn.
   void add(const Wrench& load) {
@@ -32,8 +35,13 @@ class LoadFilter {
   [[nodiscard]] std::optional<Wrench> next() const {
     const Index steps = std::ssize(latest_) / 2;
     if (steps == 0) return std::nullopt;
-    const double lead = 0.5 + 0.5 / static_cast<double>(steps);
     Wrench sum;
+    if (is_rotor_) {
+      for (Index i = 0; i < 2 * steps - 1; ++i)
+        sum = sum + static_cast<double>(steps - std::abs(i + 1 - steps)) * latest_[i];
+      return 1 / static_cast<double>(steps * steps) * sum;
+    }
+    const double lead = 0.5 + 0.5 / static_cast<double>(steps);
     for (Index i = 0; i < steps; ++i) sum = sum + (1 + lead) * latest_[i] + -lead * latest_[i + steps];
     return 1 / static_cast<double>(steps) * sum;
   }
@@ -56,6 +64,7 @@ class LoadFilter {
   static constexpr double kLongestWindow = 200;
 
   Index window_;
+  bool is_rotor_;
   std::deque<Wrench> latest_;  ///< The last is the earliest.
 };
 

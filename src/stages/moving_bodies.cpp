@@ -29,7 +29,7 @@ class MovingWalls final : public Stage {
         bodies_(whole_, *level.geometry().moving),
         surfaces_(bodies_.size()),
         surfaces_on_device_(device_.allocate<MovingSurface<Real>>(std::ssize(surfaces_))),
-        counts_(device_.allocate<unsigned>(std::ssize(surfaces_))),
+        counts_(device_.allocate<ListCounts>(std::ssize(surfaces_))),
         exchanges_(device_.allocate<Exchange>(ExchangeBook::kLeakPeriod * std::ssize(surfaces_))),
         book_(whole_, *level.geometry().moving) {
     MovingWallView<Real> view = common_view();
@@ -42,7 +42,7 @@ class MovingWalls final : public Stage {
       view.capacity =
           static_cast<unsigned>(std::min(field.most_cells_at_surface(), level.flow().grid.owned().size()));
       view.list = device_.allocate<SurfaceCell<Real>>(view.capacity);
-      view.count = counts_ + i;
+      view.counts = counts_ + i;
       views_.push_back(view);
     }
   }
@@ -156,7 +156,7 @@ class MovingWalls final : public Stage {
 
   void locate(MovingPass pass) {
     place_surfaces();
-    device_.clear(counts_, std::ssize(views_) * Index{sizeof(unsigned)});
+    device_.clear(counts_, std::ssize(views_) * Index{sizeof(ListCounts)});
     const Subdomain part = level_.flow().grid.placement();
     for (std::size_t i = 0; MovingWallView<Real> & view : views_) {
       const Box near = bodies_.body(i).cells_at(whole_.grid, bodies_.pose(i), view.own.now.band);
@@ -214,10 +214,10 @@ class MovingWalls final : public Stage {
   }
 
   void check_lists() const {
-    std::vector<unsigned> counts(views_.size());
-    device_.download<unsigned>(counts_, counts);
+    std::vector<ListCounts> counts(views_.size());
+    device_.download<ListCounts>(counts_, counts);
     for (const MovingWallView<Real>& view : views_) {
-      if (counts[view.number] > view.capacity)
+      if (counts[view.number].outside + counts[view.number].inside > view.capacity)
         throw std::logic_error("a moving body has more cells at its surface than its list holds");
     }
   }
@@ -242,7 +242,7 @@ class MovingWalls final : public Stage {
   RigidBodies bodies_;
   std::vector<MovingSurface<Real>> surfaces_;
   MovingSurface<Real>* surfaces_on_device_;
-  unsigned* counts_;
+  ListCounts* counts_;
   Exchange* exchanges_;                     ///< Of each body, for each step that is not yet in the book.
   mutable std::vector<Vec3> pending_arms_;  ///< The arm_of() each of those.
   mutable ExchangeBook book_;

@@ -140,13 +140,25 @@ TEST_F(FreeBody, ASpringSwingsItWithItsPeriodAndNoLoss) {
 }
 
 TEST(LoadFilter, RemovesTheRippleOfCrossingCellsWithoutALag) {
-  LoadFilter filter(Flow{}, 20);
+  LoadFilter filter(Flow{}, 20, false);
   const auto swing = [](int step) { return std::sin(2 * pi * step / 1000); };
   for (int step = 0; step < 1000; ++step) {
     if (step >= 40) {
       ASSERT_NEAR(filter.next()->force[0], swing(step), 0.01);
     }
     filter.add({{swing(step) + (step % 20 - 9.5) / 10, 0, 0}, {}});
+  }
+}
+
+TEST(LoadFilter, KeepsTheMeanOfARotorAndDampsRipplesOfAnyShortPeriod) {
+  for (const double period : {7.3, 20.0, 33.0, 41.0}) {
+    LoadFilter filter(Flow{}, 100, true);
+    for (int step = 0; step < 400; ++step) {
+      if (step >= 200) {
+        ASSERT_NEAR(filter.next()->torque[2], 1, 0.02) << period;
+      }
+      filter.add({{}, {0, 0, 1 + std::sin(2 * pi * step / period)}});
+    }
   }
 }
 
