@@ -240,6 +240,7 @@ PlacedField<Real> DistanceField::placed(const Pose& pose) const {
     const double place = wraps ? center[a] - cells * std::floor(center[a] / cells) : center[a];
     const double cell = std::isfinite(place) ? std::clamp(std::floor(place), -1e9, 1e9) : 0;
     field.brick_counts[a] = static_cast<int>(brick_counts_[a]);
+    field.half_extent[a] = static_cast<Real>(FieldFormat::kBrick * brick_counts_[a]) / 2;
     field.center_cell[a] = static_cast<int>(cell);
     field.to_cell_center[a] = static_cast<Real>(cell + 0.5 - place);
     field.period[a] = wraps ? static_cast<int>(grid_.cells[a]) : 0;

@@ -42,9 +42,10 @@ struct PlacedField {
   const std::int32_t* bricks;
   const FieldFormat::Quad* quads;
   physics::Array<int, 3> brick_counts;
-  int layers;   ///< Of quads in a brick: one if the body is the same all along its third axis.
-  Real band;    ///< Greater distances count as this.
-  Real beyond;  ///< The distance outside all bricks.
+  Vector half_extent;  ///< Of all bricks, in samples.
+  int layers;          ///< Of quads in a brick: one if the body is the same all along its third axis.
+  Real band;           ///< Greater distances count as this.
+  Real beyond;         ///< The distance outside all bricks.
 
   physics::Array<int, 3> center_cell;  ///< The cell of the whole grid that holds the centre of the samples,
   Vector to_cell_center;               ///< and the way from that centre to the cell's.
@@ -66,31 +67,35 @@ struct PlacedField {
 
   /// `normal`, if given, gets the gradient scaled to unit length, or zero.
   [[nodiscard]] EDDYLINE_INLINE Real distance(Vector offset, Vector* normal = nullptr) const {
-    constexpr int kBrick = FieldFormat::kBrick;
+    constexpr unsigned kBrick = FieldFormat::kBrick;
     if (normal != nullptr) *normal = {};
-    EDDYLINE_UNROLL
-    for (int a = 0; a < 3; ++a) {
-      const auto length = static_cast<Real>(period[a]);
-      if (2 * std::fabs(offset[a]) > length) offset[a] -= std::copysign(length, offset[a]);
+    if ((period[0] | period[1] | period[2]) != 0) {
+      EDDYLINE_UNROLL
+      for (int a = 0; a < 3; ++a) {
+        const auto length = static_cast<Real>(period[a]);
+        if (2 * std::fabs(offset[a]) > length) offset[a] -= std::copysign(length, offset[a]);
+      }
     }
-    physics::Array<int, 3> node;
+    physics::Array<unsigned, 3> node;
     Vector t;
+    bool is_within = true;
     EDDYLINE_UNROLL
     for (int a = 0; a < 3; ++a) {
-      const auto extent = static_cast<Real>(kBrick * brick_counts[a]);
-      const Real place = physics::inner_product(to_samples[a], offset) + Real(0.5) * extent;
-      if (!(place >= 0 && place < extent)) return beyond;
-      node[a] = static_cast<int>(place);
-      t[a] = place - static_cast<Real>(node[a]);
+      const Real place = physics::inner_product(to_samples[a], offset) + half_extent[a];
+      const Real whole = std::floor(place);
+      node[a] = static_cast<unsigned>(static_cast<int>(whole));
+      t[a] = place - whole;
+      is_within &= node[a] / kBrick < static_cast<unsigned>(brick_counts[a]);
     }
+    if (!is_within) return beyond;
     const std::int32_t brick =
         bricks[node[0] / kBrick +
                brick_counts[0] * (node[1] / kBrick + brick_counts[1] * (node[2] / kBrick))];
     if (brick < 0) return brick == FieldFormat::kInFluid ? band : Real(FieldFormat::kDeep);
 
-    const int rise = layers > 1 ? kBrick * kBrick : 0;
-    const FieldFormat::Quad* first = quads + Index{brick} * layers * kBrick * kBrick + node[0] % kBrick +
-                                     node[1] % kBrick * kBrick + node[2] % kBrick * rise;
+    const unsigned rise = layers > 1 ? kBrick * kBrick : 0;
+    const FieldFormat::Quad* first = quads + Index{brick} * (layers * kBrick * kBrick) +
+                                     (node[0] % kBrick + node[1] % kBrick * kBrick + node[2] % kBrick * rise);
     const FieldFormat::Quad below = first[0];
     const FieldFormat::Quad above = first[rise];
     const auto between = [](Real from, Real to, Real share) { return from + share * (to - from); };

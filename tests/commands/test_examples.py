@@ -64,8 +64,16 @@ def test_the_wing_lifts(eddyline, examples):
 
 
 def test_the_fan_blows(eddyline, examples):
-    brief = ["domain.cell_size=64 mm", "domain.size.2=1.6", "run.time=0.06", "run.average_from=0.05", "run.ramp_time=0.02"]
-    fan = eddyline.run(examples / "fan.toml", *brief, "run.grid_error=false", *NO_FILES)["bodies"]["fan"]["mean"]
+    brief = [
+        "domain.cell_size=64 mm",
+        "domain.size.2=1.6",
+        "run.time=0.06",
+        "run.average_from=0.05",
+        "run.ramp_time=0.02",
+    ]
+    fan = eddyline.run(examples / "fan.toml", *brief, "run.grid_error=false", *NO_FILES)["bodies"]["fan"][
+        "mean"
+    ]
     assert fan["force"][2] < 0 < fan["power"]
 
 

@@ -78,7 +78,9 @@ def test_a_thin_paddles_torque_holds_on_finer_cells_shorter_steps_and_a_level(ru
 
     usual = torque("domain.cell_size=0.05", "run.ramp_time=2")
     assert torque("domain.cell_size=0.025", "run.ramp_time=2") == pytest.approx(usual, rel=0.05)
-    assert torque("domain.cell_size=0.05", "run.ramp_time=2", "run.lattice_velocity=0.025") == pytest.approx(usual, rel=0.01)
+    assert torque("domain.cell_size=0.05", "run.ramp_time=2", "run.lattice_velocity=0.025") == pytest.approx(
+        usual, rel=0.01
+    )
     level = 'refine=[{ body = "paddle", distance = 0.6, level = 1 }]'
     assert torque(level, "run.ramp_time=2") == pytest.approx(usual, rel=0.01)
 
@@ -113,7 +115,12 @@ max = [3, 1.23]
 
 
 def test_a_released_body_starts_with_the_acceleration_that_its_added_mass_allows(run, history):
-    wide = ["domain.size=[16, 16]", "body.disc.center=[8, 8]", "domain.cell_size=0.05", "fluid.viscosity=1e-3"]
+    wide = [
+        "domain.size=[16, 16]",
+        "body.disc.center=[8, 8]",
+        "domain.cell_size=0.05",
+        "fluid.viscosity=1e-3",
+    ]
     run(TANK, *wide, "body.disc.motion.density=500", "run.time=0.8", "run.lattice_velocity=0.02")
     speed = history("disc.velocity_y")[-1]
     assert 0.8 < speed / (0.8 * (1 - 0.5) / (0.5 + 1)) < 1  # Viscosity takes some more.
@@ -127,8 +134,16 @@ def test_a_spring_holds_a_body_where_it_bears_the_weight(run):
 
 def test_a_free_cylinder_in_shear_turns_at_half_its_rate(run):
     shear = 'boundary={ x = "periodic", y_min = { type = "wall", velocity = [-1, 0] }, y_max = { type = "wall", velocity = [1, 0] } }'
-    settings = ["domain.size=[8, 8]", "body.disc.center=[4.03, 4]", "fluid.viscosity=1", "fluid.gravity=[0, 0]", "run.time=40"]
-    disc = run(TANK, shear, *settings, 'body.disc.motion={ free = ["rotation"], density = 1000 }')["bodies"]["disc"]
+    settings = [
+        "domain.size=[8, 8]",
+        "body.disc.center=[4.03, 4]",
+        "fluid.viscosity=1",
+        "fluid.gravity=[0, 0]",
+        "run.time=40",
+    ]
+    disc = run(TANK, shear, *settings, 'body.disc.motion={ free = ["rotation"], density = 1000 }')["bodies"][
+        "disc"
+    ]
     assert disc["rate"] == pytest.approx(-0.25 / 2, rel=0.04)
 
 
@@ -162,14 +177,20 @@ radius = 0.3
 
 
 def test_ranks_and_a_resumed_run_change_no_bit(eddyline, run, tmp_path):
-    settings = ['refine=[{ min = [1, 0], max = [3, 5], level = 1 }]', "run.average_from=0.5", "run.grid_error=false"]
+    settings = [
+        "refine=[{ min = [1, 0], max = [3, 5], level = 1 }]",
+        "run.average_from=0.5",
+        "run.grid_error=false",
+    ]
     whole = run(TANK, *settings, "run.time=2")
     run(TANK, *settings, "run.time=1.1")
     resumed = eddyline("run", "a.toml", "--resume", "--json", *overrides(*settings, "run.time=2")).json
     assert resumed["state_hash"] == whole["state_hash"]
     assert resumed["bodies"] == whole["bodies"]
     ranks.skip_without_mpi()
-    shared = ranks.Ranks(tmp_path, 2).run("a.toml", *settings, "run.time=2", "output.images=true", "output.fields=true")
+    shared = ranks.Ranks(tmp_path, 2).run(
+        "a.toml", *settings, "run.time=2", "output.images=true", "output.fields=true"
+    )
     assert shared["state_hash"] == whole["state_hash"]
 
 
@@ -185,7 +206,10 @@ def test_ranks_and_a_resumed_run_change_no_bit(eddyline, run, tmp_path):
         (["body.paddle.motion={ rate = 1, density = 5 }"], "applies only to a free body"),
         (['body.paddle.motion={ free = ["y"] }'], "density is missing"),
         (['body.paddle.motion={ free = ["z"], density = 2 }'], "unknown value"),
-        (['body.paddle.motion={ free = ["y"], density = 2 }', "fluid={ viscosity = 1 }"], "needs the fluid's density"),
+        (
+            ['body.paddle.motion={ free = ["y"], density = 2 }', "fluid={ viscosity = 1 }"],
+            "needs the fluid's density",
+        ),
         (["body.paddle.spin={ rate = 1 }"], "and spin both turn the body"),
         (["solver.collision=trt"], "cannot run a body with motion"),
         (["solver.walls=staircase"], "needs interpolated walls"),
