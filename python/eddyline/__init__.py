@@ -17,8 +17,8 @@ __all__ = [
     "Error",
     "InputError",
     "Load",
-    "Movement",
     "MachineError",
+    "Movement",
     "Simulation",
     "Summary",
 ]

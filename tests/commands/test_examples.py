@@ -64,20 +64,14 @@ def test_the_wing_lifts(eddyline, examples):
 
 
 def test_the_fan_blows(eddyline, examples):
-    brief = [
-        "domain.cell_size=64 mm",
-        "domain.size.2=1.6",
-        "run.time=0.06",
-        "run.average_from=0.05",
-        "run.ramp_time=0.02",
-    ]
-    fan = eddyline.run(examples / "fan.toml", *brief, "run.grid_error=false", *NO_FILES)["bodies"]["fan"][
-        "mean"
-    ]
+    coarse = ["domain.cell_size=64 mm", "boundary.z_max.sponge=0.52", "run.grid_error=false"]
+    brief = ["run.time=0.012", "run.average_from=0.008", "run.ramp_time=0.004"]
+    fan = eddyline.run(examples / "fan.toml", *coarse, *brief, *NO_FILES)["bodies"]["fan"]["mean"]
     assert fan["force"][2] < 0 < fan["power"]
 
 
-def test_the_stirrer_has_about_its_power_number(eddyline, examples):
-    brief = ["domain.cell_size=6.2 mm", "run.time=0.5", "run.average_from=0.3", "run.grid_error=false"]
-    turbine = eddyline.run(examples / "stirred_tank.toml", *brief, *NO_FILES)["bodies"]["turbine"]
-    assert 3 < turbine["mean"]["power"] / 1.248 < 12
+def test_the_stirrer_has_about_the_power_number_of_experiments_at_re_10(eddyline, examples):
+    syrup = "fluid={ density = 998.2, viscosity = 5e-3 }"
+    brief = ["domain.cell_size=10 mm", "run.time=0.2", "run.average_from=0.15", "run.grid_error=false"]
+    turbine = eddyline.run(examples / "stirred_tank.toml", syrup, *brief, *NO_FILES)["bodies"]["turbine"]
+    assert turbine["mean"]["power"] / 1.248 == pytest.approx(7, rel=0.2)

@@ -133,7 +133,10 @@ def test_a_spring_holds_a_body_where_it_bears_the_weight(run):
 
 
 def test_a_free_cylinder_in_shear_turns_at_half_its_rate(run):
-    shear = 'boundary={ x = "periodic", y_min = { type = "wall", velocity = [-1, 0] }, y_max = { type = "wall", velocity = [1, 0] } }'
+    shear = (
+        'boundary={ x = "periodic", y_min = { type = "wall", velocity = [-1, 0] }, '
+        'y_max = { type = "wall", velocity = [1, 0] } }'
+    )
     settings = [
         "domain.size=[8, 8]",
         "body.disc.center=[4.03, 4]",
@@ -218,3 +221,10 @@ def test_ranks_and_a_resumed_run_change_no_bit(eddyline, run, tmp_path):
 def test_what_cannot_be_run_is_refused_before_the_run(eddyline, tmp_path, settings, message):
     (tmp_path / "a.toml").write_text(PADDLE)
     assert message in eddyline("check", "a.toml", *overrides(*settings), status=2).err
+
+
+def test_opencl_refuses_a_moving_body_by_name(eddyline, tmp_path, drivers, monkeypatch):
+    monkeypatch.setenv("OCL_ICD_VENDORS", drivers)
+    (tmp_path / "a.toml").write_text(PADDLE)
+    refusal = eddyline("check", "a.toml", "--backend", "opencl", status=2).err
+    assert "the opencl back end cannot run the moving bodies" in refusal
