@@ -122,7 +122,7 @@ TEST_F(WindTunnel, FindsTheAxlesOfWheelsAndRollsThemOnTheGround) {
   ASSERT_EQ(plan.bodies.size(), 3);
   const Face& ground = plan.flow.faces[face_number(2, false)];
   for (const Body& wheel : std::span(plan.bodies).subspan(1)) {
-    const auto [pivot, rate] = wheel.spin.value_or(Spin{});
+    const auto [pivot, rate, drift] = wheel.spin.value_or(Spin{});
     EXPECT_NEAR(pivot[2] * plan.units.length, kRadius, 0.01);
     const Vec3 tread = cross(rate, Vec3(0, 0, -pivot[2]));
     EXPECT_LT(norm(tread - Vec3(ground.velocity[0]({}, 0), 0, 0)), 0.02 * norm(tread));

@@ -28,6 +28,12 @@ body = [{ name = "ball", shape = "sphere", center = [20, 20, 20], radius = 5 }]
 )toml";
 constexpr double kCdOfUnitForce = 80;
 
+Readings reading(const Load& load) {
+  Readings readings;
+  readings.lattice_loads = {load};
+  return readings;
+}
+
 class Averages : public testing::Test {
  protected:
   double normal() { return std::normal_distribution<double>()(random); }
@@ -44,7 +50,7 @@ class Averages : public testing::Test {
   [[nodiscard]] LoadRecord record_of(Index samples, const std::function<Vec3(double)>& coefficients) const {
     LoadRecord record;
     for (Index i = 0; i < samples; ++i)
-      record.add(plan, 20 * i, {{coefficients(static_cast<double>(i)) / kCdOfUnitForce, {}}});
+      record.add(plan, 20 * i, reading({coefficients(static_cast<double>(i)) / kCdOfUnitForce, {}}));
     return record;
   }
 
@@ -66,7 +72,7 @@ class Averages : public testing::Test {
 TEST_F(Averages, WeighSamplesByTime) {
   LoadRecord record;
   for (const Index step : {10, 11, 20})
-    record.add(plan, step, {{{static_cast<double>(step), 0, 0}, {0, 0, 2}}});
+    record.add(plan, step, reading({{static_cast<double>(step), 0, 0}, {0, 0, 2}}));
   EXPECT_DOUBLE_EQ(record.means.mean(record.means.signals[0]).force[0], 15);
   EXPECT_DOUBLE_EQ(record.means.mean(record.means.signals[0]).torque[2], 2);
   EXPECT_FALSE(summary_of(record).bodies[0].mean_error);
