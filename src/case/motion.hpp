@@ -17,6 +17,9 @@ struct MotionSurvey {
   double frequency = 0;  ///< The highest angular frequency of its formulas or its springs.
   double size = 0;       ///< The longest side of the box round it.
   bool jumps = false;    ///< Whether its formulas set it off at speed.
+  /// Of a free body: the speed at which its weight or buoyancy moves it, and its density over the fluid's.
+  double falling_speed = 0;
+  double density_ratio = 1;
 };
 
 /// One for each body. Refuses formulas that are not finite.

@@ -151,9 +151,8 @@ class MotionSurveyor {
     const double weight = std::abs(mass - volume) * norm(pull);
     double speed = std::min(terminal_speed(weight, volume, fluid.viscosity / (cell * cell)),
                             std::sqrt(2 * weight / inertia * fall));
-    // A very light body bounces on the fluid that it squeezes against a wall, unless shorter steps stiffen
-    // that.
-    speed *= std::sqrt(std::clamp(volume / (2 * mass), 1.0, 9.0));
+    survey_.falling_speed = speed * cell;
+    survey_.density_ratio = mass / volume;
     for (int number = 0; const Freedom& freedom : motion_.freedoms) {
       const bool turns = number++ == BodyMotion::kTurn;
       if (!freedom.is_free) continue;

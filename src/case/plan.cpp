@@ -125,6 +125,7 @@ Plan plan_of(const Value& document) {
   plan.units.pressure_zero = problem.imposed.pressure_zero;
 
   // The lattice that suits it.
+  problem.has_reference_velocity = document.section("reference").find("velocity") != nullptr;
   read_reference_velocity(document.section("reference"), conditions, problem, plan);
   choose_time_step(run, problem, plan);
   plan.flow.acceleration = fluid.acceleration / plan.units.acceleration();

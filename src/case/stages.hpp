@@ -34,6 +34,7 @@ struct Problem {
   Survey imposed;
   Estimate estimate;
   std::vector<MotionSurvey> motions{};  ///< One for each body.
+  bool has_reference_velocity = false;  ///< Whether the case gives one.
 
   [[nodiscard]] double cell_reynolds(const Units& units) const {
     return estimate.speed * units.length / fluid.viscosity;

@@ -22,6 +22,8 @@ struct Thresholds {
   double warned;
 };
 constexpr Thresholds kSpeed{0.1, 0.125, 0.3 * physics::kSoundSpeed};  // In cells a step.
+/// Without reference.velocity, the plain step gives the top speed this many cells a step.
+constexpr Thresholds kPlainSpeed{kDefaultLatticeVelocity, kDefaultLatticeVelocity, kSpeed.warned};
 constexpr Thresholds kDensityChange{0.01, 0.025, 0.03};
 // The phase by which the forcing moves on while sound crosses the flow. A smooth wave errs by about half its
 // square. A pulse leaves the pressure ringing by about 1.3 times the phase itself. An outflow face lets the
@@ -40,7 +42,7 @@ constexpr double kSamplesAPeriod = 16;
 
 /// A measure of compressibility that goes with a power of the time step.
 struct Limit {
-  enum class Kind : std::uint8_t { speed, pressure, forcing };
+  enum class Kind : std::uint8_t { speed, pressure, forcing, light_body };
   Kind kind;
   Thresholds thresholds;
   double unit_step;  ///< The step, in seconds, at which the measure is 1.
@@ -109,6 +111,7 @@ class StepChooser {
     add_pressure_limit();
     add_forcing_limits();
     add_motion_limits();
+    add_light_body_limits();
     const auto given = scales_.given_step(run_);
     const double step = given ? *given : choose();
     plan_.units.time = step;
@@ -202,12 +205,26 @@ class StepChooser {
 
   /// Sound must cross an oscillating body quickly, and the domain too if the body fills much of its width.
   void add_motion_limits() {
-    for (const auto& [top_speed, frequency, size, jumps] : problem_.motions) {
+    for (const MotionSurvey& motion : problem_.motions) {
+      const double frequency = motion.frequency;
+      const double size = motion.size;
       if (frequency == 0) continue;
       const double filled = std::pow(std::min(size / estimate_.room, 1.0), plan_.units.dimensions / 2.0);
       const double cells = std::max(size / cell_, filled * longest_side(plan_.flow.grid));
       add_forcing_limit(kSmoothPhase, frequency, cells / physics::kSoundSpeed);
       shortest_period_ = std::min(shortest_period_, 2 * std::numbers::pi / frequency);
+    }
+  }
+
+  /// Below half the fluid's density, a body bounces on the fluid that it squeezes against a wall, unless
+  /// shorter steps stiffen that. So it gets the step of a body up to three times as fast.
+  void add_light_body_limits() {
+    for (const MotionSurvey& motion : problem_.motions) {
+      if (motion.density_ratio >= 0.5 || motion.falling_speed == 0) continue;
+      const double speed = motion.falling_speed * std::sqrt(std::min(0.5 / motion.density_ratio, 9.0));
+      limits_.push_back({Limit::Kind::light_body, problem_.has_reference_velocity ? kSpeed : kPlainSpeed,
+                         cell_ / speed,
+                         fmt::format("a body of {:.2g} times the fluid's density", motion.density_ratio)});
     }
   }
 

@@ -172,7 +172,7 @@ class Loader {
 
   void load_solver() {
     const Memories kept = memories_from(notes_, solver_.memories(), plan_.flow.openings.size());
-    Memories memories = same_conditions_ ? kept : Memories();
+    Memories memories = same_conditions_ ? kept : lasting_memories(kept);
     const std::vector<FieldSpec> fields = stage_fields(plan_.flow);
     // An average that the file lacks starts with a sample of its flow. The others take that too, before they
     // are loaded, and so are told of one less.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "motion/rigid_bodies.hpp"
+
 namespace eddyline {
 namespace {
 
@@ -43,6 +45,12 @@ Memories memories_from(const Notes& notes, const Memories& fresh, std::size_t op
   for (const auto& [name, numbers] : notes.lists) {
     if (name.starts_with(kMemoryPrefix)) memories[name.substr(kMemoryPrefix.size())] = numbers;
   }
+  return memories;
+}
+
+Memories lasting_memories(Memories memories) {
+  // Those of a finer grid begin with its number.
+  std::erase_if(memories, [](const auto& memory) { return !memory.first.ends_with(kMovingBodies); });
   return memories;
 }
 

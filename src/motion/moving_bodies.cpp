@@ -8,6 +8,14 @@
 namespace eddyline {
 namespace {
 
+std::vector<std::size_t> numbers_of_moving(std::span<const Body> bodies) {
+  std::vector<std::size_t> numbers;
+  for (std::size_t i = 0; i < bodies.size(); ++i) {
+    if (bodies[i].motion) numbers.push_back(i);
+  }
+  return numbers;
+}
+
 void place(const Flow& flow, std::span<const Body> bodies, const std::vector<std::size_t>& numbers,
            Geometry& geometry) {
   if (numbers.empty()) return;
@@ -22,7 +30,7 @@ void place(const Flow& flow, std::span<const Body> bodies, const std::vector<std
     geometry.bodies[number].solid_cells =
         std::llround(body.is_duct ? std::max(flow.grid.volume() - enclosed, 0.0) : enclosed);
   }
-  if (std::ranges::any_of(moving->all, &BodyMotion::is_free, &MovingBody::motion)) {
+  if (moving->has_free_body()) {
     for (const Body& body : bodies) {
       if (!body.motion && body.group == 0 && !is_left_out(body))
         moving->obstacles.push_back({make_distance(body, flow.grid.dimensions), body.is_duct});
@@ -58,19 +66,14 @@ Box MovingBody::cells_at(const Grid& grid, const Pose& pose, double margin) cons
 void place_moving_bodies(std::span<PlacedGrid> grids, std::span<const Nest> nests,
                          std::span<const Body> bodies) {
   std::vector<std::vector<std::size_t>> numbers(grids.size());
-  for (std::size_t i = 0; i < bodies.size(); ++i) {
-    if (bodies[i].motion) numbers[grid_of(bodies[i], grids.front().flow.grid, nests)].push_back(i);
-  }
+  for (const std::size_t i : numbers_of_moving(bodies))
+    numbers[grid_of(bodies[i], grids.front().flow.grid, nests)].push_back(i);
   for (std::size_t i = 0; PlacedGrid & grid : grids)
     place(grid.flow, grid.bodies, numbers[i++], grid.geometry);
 }
 
 void place_moving_bodies(const Flow& flow, std::span<const Body> bodies, Geometry& geometry) {
-  std::vector<std::size_t> numbers;
-  for (std::size_t i = 0; i < bodies.size(); ++i) {
-    if (bodies[i].motion) numbers.push_back(i);
-  }
-  place(flow, bodies, numbers, geometry);
+  place(flow, bodies, numbers_of_moving(bodies), geometry);
 }
 
 }  // namespace eddyline

@@ -28,6 +28,10 @@ struct Obstacle {
 struct MovingBodies {
   std::vector<MovingBody> all;
   std::vector<Obstacle> obstacles;  ///< None unless some body is free.
+
+  [[nodiscard]] bool has_free_body() const {
+    return std::ranges::any_of(all, &BodyMotion::is_free, &MovingBody::motion);
+  }
 };
 
 /// Gives the geometry of each grid the bodies that move on it. `bodies` are in the coarsest lattice.

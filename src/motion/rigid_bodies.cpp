@@ -1,7 +1,10 @@
 #include "motion/rigid_bodies.hpp"
 
+#include <fmt/format.h>
+
 #include <cstring>
 
+#include "eddyline/error.hpp"
 #include "numerics/dense_solve.hpp"
 #include "physics/ramp.hpp"
 
@@ -46,13 +49,9 @@ class RigidBodies::Mobility {
 
   /// `matrix` has the impulse along each mode for a unit change along each.
   Mobility(std::vector<Mode> modes, std::vector<std::vector<double>> matrix) : modes_(std::move(modes)) {
-    for (std::vector<double>& row : matrix) row.push_back(0);
-    for (std::vector<double>& row : matrix) {
-      row.back() = 1;
+    for (const std::vector<double>& column : inverse_columns(std::move(matrix))) {
       Twist& response = responses_.emplace_back();
-      for (std::size_t k = 0; const double part : solve_dense(matrix))
-        response = response + part * modes_[k++].unit;
-      row.back() = 0;
+      for (std::size_t k = 0; const double part : column) response = response + part * modes_[k++].unit;
     }
   }
 
@@ -68,17 +67,13 @@ class RigidBodies::Mobility {
   std::vector<Twist> responses_;
 };
 
-RigidBodies::RigidBodies(const Flow& flow, const MovingBodies& bodies)
-    : flow_(flow),
-      bodies_(bodies),
-      has_free_body_(std::ranges::any_of(bodies.all, &BodyMotion::is_free, &MovingBody::motion)),
-      contacts_(flow, bodies) {
-  restore(0, {});
+RigidBodies::RigidBodies(const Flow& flow, const MovingBodies& bodies) : flow_(flow), bodies_(bodies) {
+  for (const MovingBody& moving : bodies.all) states_.push_back(first_state(moving.motion()));
+  if (bodies.has_free_body()) contacts_.emplace(flow, bodies);
 }
 
-RigidBodies::State RigidBodies::first_state(const BodyMotion& motion) const {
-  const auto time = static_cast<double>(time_);
-  const auto rate = [&](int freedom) { return motion.freedoms[freedom].travel(time, time + 1); };
+RigidBodies::State RigidBodies::first_state(const BodyMotion& motion) {
+  const auto rate = [&](int freedom) { return motion.freedoms[freedom].travel(0, 1); };
   const Twist twist{{rate(0), rate(1), rate(2)}, rate(kTurn) * motion.axis.value_or(Vec3())};
   return {first_pose(motion), twist, twist, {}};
 }
@@ -117,8 +112,8 @@ Twist RigidBodies::prescribed(std::size_t i) const {
   for (int axis = 0; axis < 3 && state.holds_velocity == 0; ++axis) {
     if (!motion.freedoms[axis].is_free) twist.velocity[axis] = motion.freedoms[axis].travel(time, time + 1);
   }
-  if (motion.axis && !motion.freedoms[kTurn].is_free && state.holds_rate == 0)
-    twist.angular_velocity = motion.freedoms[kTurn].travel(time, time + 1) * *motion.axis;
+  if (!motion.freedoms[kTurn].is_free && state.holds_rate == 0)
+    twist.angular_velocity = motion.freedoms[kTurn].travel(time, time + 1) * motion.axis.value_or(Vec3());
   return twist;
 }
 
@@ -135,8 +130,8 @@ void RigidBodies::step(std::span<const Wrench> loads) {
     state.twist = prescribed(i);
     if (body(i).motion().is_free()) mobilities[i] = accelerate(i, loads[i]);
   }
-  if (!has_free_body_) return;
-  contacts_.note_travel(travel);
+  if (!contacts_) return;
+  contacts_->note_travel(travel);
   stop_at_contacts(mobilities);
 }
 
@@ -182,7 +177,7 @@ RigidBodies::Mobility RigidBodies::accelerate(std::size_t i, const Wrench& load)
 void RigidBodies::stop_at_contacts(std::span<const Mobility> mobilities) {
   std::vector<Pose> poses(size());
   std::ranges::transform(states_, poses.begin(), &State::pose);
-  const std::vector<Contact> contacts = contacts_.find(poses);
+  const std::vector<Contact> contacts = contacts_->find(poses);
   std::vector<double> impulses(contacts.size());
   bool has_changed = true;
   for (int sweep = 0; sweep < kContactSweeps && std::exchange(has_changed, false); ++sweep) {
@@ -231,12 +226,15 @@ std::vector<double> RigidBodies::memory() const {
 }
 
 void RigidBodies::restore(Index time, std::span<const double> memory) {
+  if (memory.size_bytes() != size() * sizeof(State)) {
+    throw InputError(
+        fmt::format("the checkpoint has {} numbers for the moving bodies of a grid, and this case's need {}. "
+                    "Resume with the case and the release that wrote it, or start afresh with --overwrite.",
+                    memory.size(), size() * sizeof(State) / sizeof(double)));
+  }
   time_ = time;
-  states_.clear();
-  for (const MovingBody& moving : bodies_.all) states_.push_back(first_state(moving.motion()));
-  if (memory.size_bytes() == size() * sizeof(State))
-    std::memcpy(static_cast<void*>(states_.data()), memory.data(), memory.size_bytes());
-  contacts_.note_travel(norm(to_point(flow_.grid.cells)));
+  std::memcpy(static_cast<void*>(states_.data()), memory.data(), memory.size_bytes());
+  if (contacts_) contacts_->note_travel(norm(to_point(flow_.grid.cells)));
 }
 
 }  // namespace eddyline

@@ -4,6 +4,9 @@
 
 namespace eddyline {
 
+/// The name of their stage, and of their states among a solver's memories.
+inline constexpr std::string_view kMovingBodies = "moving bodies";
+
 /// Takes the bodies that move on one grid through time (method.md, "Moving bodies"). It runs on the host, and
 /// gives the same bits on all ranks. A pose belongs to the start of a step, and a twist to its middle.
 class RigidBodies {
@@ -13,7 +16,7 @@ class RigidBodies {
 
   [[nodiscard]] std::size_t size() const { return states_.size(); }
   [[nodiscard]] const MovingBody& body(std::size_t i) const { return bodies_.all[i]; }
-  [[nodiscard]] bool has_free_body() const { return has_free_body_; }
+  [[nodiscard]] bool has_free_body() const { return contacts_.has_value(); }
 
   [[nodiscard]] const Pose& pose(std::size_t i) const { return states_[i].pose; }
   [[nodiscard]] Pose next_pose(std::size_t i) const;
@@ -32,7 +35,7 @@ class RigidBodies {
   [[nodiscard]] bool was_steered() const;
 
   [[nodiscard]] std::vector<double> memory() const;
-  /// Without a memory that fits, the bodies are at their start.
+  /// Throws InputError, and changes nothing, if the memory is not that of so many bodies.
   void restore(Index time, std::span<const double> memory);
 
  private:
@@ -48,15 +51,14 @@ class RigidBodies {
 
   class Mobility;
 
-  [[nodiscard]] State first_state(const BodyMotion& motion) const;
+  [[nodiscard]] static State first_state(const BodyMotion& motion);
   [[nodiscard]] Twist prescribed(std::size_t i) const;
   Mobility accelerate(std::size_t i, const Wrench& load);
   void stop_at_contacts(std::span<const Mobility> mobilities);
 
   const Flow& flow_;
   const MovingBodies& bodies_;
-  bool has_free_body_;
-  ContactFinder contacts_;
+  std::optional<ContactFinder> contacts_;  ///< Only if some body is free, as nothing stops the others.
   Index time_ = 0;
   std::vector<State> states_;
 };

@@ -303,12 +303,12 @@ void MovingWalls::add_loads(std::vector<Load>& loads) {
 }
 
 void MovingWalls::save(Memories& memories) const {
-  memories["moving bodies"] = bodies_.memory();
+  memories[std::string(kMovingBodies)] = bodies_.memory();
   book_.save(memories);
 }
 
 void MovingWalls::restore(Index time, const Memories& memories) {
-  bodies_.restore(time, memories.of("moving bodies"));
+  bodies_.restore(time, memories.of(kMovingBodies));
   book_.restore(memories);
   has_started_ = false;
 }

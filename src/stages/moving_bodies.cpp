@@ -10,8 +10,6 @@
 namespace eddyline {
 namespace {
 
-constexpr std::string_view kMovingBodies = "moving bodies";
-
 /// In cells. Nearer bodies may share a link, or a cell in which the wall model is matched.
 constexpr double kNeighbourGap = 6;
 

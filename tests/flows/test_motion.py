@@ -95,6 +95,17 @@ def test_a_free_body_comes_to_rest_at_a_wall(run, history, density, height):
     assert abs(disc["velocity"][1]) < 1e-3
 
 
+def test_a_light_body_shortens_the_step_and_leaves_the_estimate_of_its_speed_alone(eddyline, tmp_path):
+    def plan(density):
+        return eddyline("check", "a.toml", "--json", "--set", f"body.disc.motion.density={density}").json
+
+    (tmp_path / "a.toml").write_text(TANK)
+    # Both are 900 kg/m3 from the fluid, and so have one terminal speed.
+    light, heavy = plan(100), plan(1900)
+    assert light["reynolds"] == pytest.approx(heavy["reynolds"])
+    assert math.sqrt(5) <= heavy["time_step"] / light["time_step"] < 1.3 * math.sqrt(5)
+
+
 def test_free_bodies_come_to_rest_on_each_other_and_on_a_fixed_one(run):
     more = """
 [[body]]
@@ -195,6 +206,17 @@ def test_ranks_and_a_resumed_run_change_no_bit(eddyline, run, tmp_path):
         "a.toml", *settings, "run.time=2", "output.images=true", "output.fields=true"
     )
     assert shared["state_hash"] == whole["state_hash"]
+
+
+@pytest.mark.parametrize("levels", ["[]", "[{ min = [1, 0], max = [3, 5], level = 1 }]"])
+def test_a_body_stays_where_it_was_when_a_run_resumes_with_another_motion(eddyline, run, levels):
+    settings = [f"refine={levels}", "reference.velocity=1"]
+    before = run(TANK, *settings, "run.time=2")["bodies"]["disc"]
+    assert before["displacement"][1] < -0.2
+    changes = overrides(*settings, "run.time=2.1", "body.disc.motion.density=2100")
+    after = eddyline("run", "a.toml", "--resume", "--json", *changes).json["bodies"]["disc"]
+    moved = after["displacement"][1] - before["displacement"][1]
+    assert moved == pytest.approx(0.1 * before["velocity"][1], rel=0.1)
 
 
 @pytest.mark.parametrize(

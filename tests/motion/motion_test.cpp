@@ -3,6 +3,7 @@
 #include <numbers>
 #include <random>
 
+#include "eddyline/error.hpp"
 #include "geometry/primitives.hpp"
 #include "geometry/rotors.hpp"
 #include "motion/load_filter.hpp"
@@ -136,6 +137,21 @@ TEST_F(FreeBody, ASpringSwingsItWithItsPeriodAndNoLoss) {
   for (int step = 1; step <= 5250; ++step) {
     ball.step(std::array{Wrench{}});
     ASSERT_NEAR(ball.pose(0).displacement[1], 3 * std::cos(2 * pi * step / 1000), 0.02) << step;
+  }
+}
+
+TEST_F(FreeBody, GoesOnFromItsMemoryAndRefusesOneOfAnotherSize) {
+  BodyMotion motion{.pivot = kMiddle, .density = 2};
+  motion.freedoms[0].is_free = true;
+  RigidBodies& ball = release(Sphere{kMiddle, 4}, motion);
+  for (int step = 0; step < 10; ++step) ball.step(std::array{Wrench{{1, 0, 0}, {}}});
+  const std::vector<double> memory = ball.memory();
+  RigidBodies resumed(flow, *geometry.moving);
+  resumed.restore(10, memory);
+  EXPECT_GT(resumed.pose(0).displacement[0], 0);
+  for (const std::size_t size : {std::size_t{0}, memory.size() - 1, 2 * memory.size()}) {
+    EXPECT_THROW(resumed.restore(10, std::vector<double>(size)), InputError) << size;
+    EXPECT_EQ(resumed.memory(), memory);
   }
 }
 
