@@ -63,6 +63,40 @@ TEST(LaunchShape, TakesTwoStepsWhereArithmeticOutrunsMemory) {
   EXPECT_EQ(steps_a_sweep(with_ghosts(fixed, 0b100, 0), kForGames), 1);
 }
 
+// A card with another clock is as a kernel with other clocks a row.
+TEST(LaunchShape, TheStepsOnACardForGamesHoldIfTheKernelsClocksAreAThirdOff) {
+  for (const double error : {2.0 / 3, 4.0 / 3}) {
+    for (CardLimits card : {kForGames, kOldForGames}) {
+      card.hertz /= error;
+      EXPECT_EQ(steps_a_sweep(periodic_box({512, 256, 256}, Precision::fp32), card), 2) << card.processors;
+    }
+    CardLimits card = kForGames;
+    card.hertz /= error;
+    EXPECT_EQ(steps_a_sweep(periodic_box({512, 256, 256}, Precision::fixed16), card), 2) << error;
+  }
+}
+
+TEST(LaunchShape, TilesFollowTheMultiprocessorsAndNoRate) {
+  Flow flow = periodic_box({256, 150, 130}, Precision::fp32);
+  flow.tuning.steps_a_sweep = 2;
+  const auto tiles = [&](const CardLimits& card) {
+    const LaunchShapes shapes = shapes_for(flow, card);
+    std::vector<std::array<Index, 5>> all;
+    for (const LaunchShape& shape : {shapes.single, shapes.twice.value()}) {
+      for (const BlockTile& t : shape.tiles)
+        all.push_back({t.column, t.first_row, t.rows, t.first_plane, t.last_plane});
+    }
+    return all;
+  };
+  CardLimits other = kForGames;
+  other.hertz *= 0.37;
+  other.bytes_a_second *= 3.1;
+  other.fp32_lanes = 64;
+  EXPECT_EQ(tiles(other), tiles(kForGames));
+  other.processors = 46;
+  EXPECT_NE(tiles(other), tiles(kForGames));
+}
+
 TEST(LaunchShape, BlocksFitTheSharedMemoryOfTheCardOrOfTheTuning) {
   Flow flow = periodic_box({512, 420, 128}, Precision::fp32);
   flow.tuning.steps_a_sweep = 2;

@@ -29,7 +29,9 @@ SweepCosts::SweepCosts(const Flow& flow, int steps, bool compact, const CardLimi
     card_.shared_bytes = std::min(card_.shared_bytes, 1024 * flow.tuning.shared_kib);
 }
 
-/// The clocks were measured on an H100.
+/// The clocks a row belong to the kernel and not to the card: they are mostly its count of instructions, of
+/// which a scheduler of any card that it runs on issues one a clock. They only weigh one step a sweep against
+/// two.
 SweepCosts::Kernel SweepCosts::kernel_for(const Scheme& scheme, int steps) {
   const bool is_fixed = scheme.precision == Precision::fixed16;
   const double turbulence = scheme.smagorinsky != 0 ? 1.05 : 1;
@@ -81,8 +83,8 @@ Cut SweepCosts::best_cut() const {
   for (int rows = most_rows(); flow_.grid.dimensions == 3 && rows >= fewest_rows; --rows) {
     for (Index depth = coarsest_cut().depth; depth > 0; --depth) {
       const Cut cut{divide_up(swept_.extent(1), rows), depth};
-      if (compute_seconds(cut) >= least) continue;
-      least = compute_seconds(cut);
+      if (rows_in_turn(cut) >= least) continue;
+      least = rows_in_turn(cut);
       best = cut;
     }
   }
@@ -93,19 +95,20 @@ Cut SweepCosts::best_cut() const {
 double SweepCosts::seconds(const Cut& cut) const {
   const double bytes = 2.0 * flow_.scheme.stored_numbers() * stored_bytes(flow_.scheme.precision) *
                        static_cast<double>(swept_.size());
-  return std::max(compute_seconds(cut), bytes / card_.bytes_a_second) / steps_;
+  const double clocks =
+      rows_in_turn(cut) * kernel_.clocks_a_row * (card_.fp32_lanes < 128 ? kNarrowFactor : 1);
+  return std::max(clocks / card_.hertz, bytes / card_.bytes_a_second) / steps_;
 }
 
-/// Blocks run in waves, and a sweep lasts as long as its waves' planes take. So the best cut fills its last
-/// wave, with tiles deep and tall enough to repay their halos.
-double SweepCosts::compute_seconds(const Cut& cut) const {
+/// The rows that a scheduler takes one after another in a sweep. Blocks run in waves, so the best cut fills
+/// its last wave, with tiles deep and tall enough to repay their halos.
+double SweepCosts::rows_in_turn(const Cut& cut) const {
   const Index rows = divide_up(swept_.extent(1), cut.row_parts);
   const Index tiles = columns_ * cut.row_parts * divide_up(swept_.extent(2), cut.depth);
   const Index together = std::clamp<Index>(blocks_at_once(rows), 1, divide_up(tiles, card_.processors));
   const auto waves = static_cast<double>(divide_up(tiles, card_.processors * together));
-  const double clocks_a_plane = rows_a_scheduler(together * (rows + kernel_.extra_warps)) *
-                                kernel_.clocks_a_row * (card_.fp32_lanes < 128 ? kNarrowFactor : 1);
-  return waves * (static_cast<double>(cut.depth) + range_costs().start) * clocks_a_plane / card_.hertz;
+  return waves * (static_cast<double>(cut.depth) + range_costs().start) *
+         rows_a_scheduler(together * (rows + kernel_.extra_warps));
 }
 
 ZRangeCosts SweepCosts::range_costs() const { return {2 * steps_ + kStart, kernel_.wall_factor}; }

@@ -22,7 +22,8 @@ class SweepCosts {
   /// Of a tile, within the card's shared memory and the flow's tuning. It may be zero or less.
   [[nodiscard]] int most_rows() const;
 
-  /// The cut that should take least time. There must be room for a row.
+  /// The cut that should take least time. It follows from the card's multiprocessors and shared memory
+  /// alone, and from no clock. There must be room for a row.
   [[nodiscard]] Cut best_cut() const;
   /// The one with the largest tiles.
   [[nodiscard]] Cut coarsest_cut() const;
@@ -53,7 +54,7 @@ class SweepCosts {
 
   [[nodiscard]] Index blocks_at_once(Index rows) const;
   [[nodiscard]] Index most_depth() const;
-  [[nodiscard]] double compute_seconds(const Cut& cut) const;
+  [[nodiscard]] double rows_in_turn(const Cut& cut) const;
 
   const Flow& flow_;
   int steps_;
