@@ -1,5 +1,7 @@
 #pragma once
 
+#include <omp.h>
+
 #include <filesystem>
 #include <vector>
 
@@ -23,5 +25,17 @@ void respect_cpu_quota();
 
 /// Shares each quota out among the ranks that it binds. All must call it.
 void share_cpu_quota(Communicator& comm);
+
+/// While it lasts, the calling thread's loops have so many threads.
+class ThreadCount {
+ public:
+  explicit ThreadCount(int threads) { omp_set_num_threads(threads); }
+  ThreadCount(const ThreadCount&) = delete;
+  ThreadCount& operator=(const ThreadCount&) = delete;
+  ~ThreadCount() { omp_set_num_threads(before_); }
+
+ private:
+  int before_ = omp_get_max_threads();
+};
 
 }  // namespace eddyline

@@ -80,14 +80,40 @@ ColorScale scale_for(const SliceSection& section, const Slice& slice) {
   return {slice.shading, std::move(values)};
 }
 
+/// What sample() gives for a row of pixels with no solid cell beside them, in a loop without branches.
+void sample_open_row(const SliceSection& section, const Slice& slice, std::span<const Neighbours> columns,
+                     const Neighbours& y, std::span<double> values) {
+  const double* below = &slice.values[static_cast<std::size_t>(section.cells[0]) * y.cells[0]];
+  const double* above = &slice.values[static_cast<std::size_t>(section.cells[0]) * y.cells[1]];
+  const auto [low, high] = y.weights;
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const auto& [cells, weights] = columns[i];
+    const std::array w{weights[0] * low, weights[1] * low, weights[0] * high, weights[1] * high};
+    values[i] =
+        (w[0] * below[cells[0]] + w[1] * below[cells[1]] + w[2] * above[cells[0]] + w[3] * above[cells[1]]) /
+        (w[0] + w[1] + w[2] + w[3]);
+  }
+}
+
 void paint_field(Canvas& canvas, const Frame& plot, const SliceSection& section, const Slice& slice,
                  const ColorScale& scale) {
   const std::vector<Neighbours> columns = neighbours_of_pixels(plot.width, section.cells[0]);
   const std::vector<Neighbours> rows = neighbours_of_pixels(plot.height, section.cells[1]);
   // The body is filled and outlined. Its edge is a pixel wide, or as sharp as the distances allow.
   const double edge = std::min(1.0 * section.cells[0] / plot.width, 0.4);
-#pragma omp parallel for
+  const auto is_open = [&](int row) {
+    const auto distances = std::span(section.wall_distance)
+                               .subspan(static_cast<std::size_t>(section.cells[0]) * row, section.cells[0]);
+    return std::ranges::min(distances) > edge;
+  };
+  std::vector<double> values(plot.width);
+#pragma omp parallel for firstprivate(values) schedule(dynamic, 16)
   for (int y = 0; y < plot.height; ++y) {
+    if (std::ranges::all_of(rows[y].cells, is_open)) {
+      sample_open_row(section, slice, columns, rows[y], values);
+      std::ranges::transform(values, &canvas(plot.left, plot.bottom() - 1 - y), scale);
+      continue;
+    }
     for (int x = 0; x < plot.width; ++x) {
       const Sample here = sample(section, slice, columns[x], rows[y]);
       const double depth = -here.wall_distance / edge;

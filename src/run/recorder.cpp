@@ -160,11 +160,15 @@ void Recorder::write_due_fields(Index step) {
 }
 
 void Recorder::check() {
-  for (Background* writer : {&field_writer_, &extract_writer_, &album_.writer()}) writer->check();
+  field_writer_.check();
+  extract_writer_.check();
+  album_.check();
 }
 
 void Recorder::finish() {
-  for (Background* writer : {&field_writer_, &extract_writer_, &album_.writer()}) writer->wait();
+  field_writer_.wait();
+  extract_writer_.wait();
+  album_.wait();
 }
 
 void Recorder::write_final_state(Index step, std::optional<Index> mean_from) {
@@ -179,7 +183,9 @@ void Recorder::write_final_state(Index step, std::optional<Index> mean_from) {
     album_.write_last(present, step);
     if (mean_from) album_.write_mean(samplers.back(), *mean_from, step);
   }
-  finish();
+  // The last pictures are drawn while the rest is written.
+  field_writer_.wait();
+  extract_writer_.wait();
   const auto write_now = [&](FieldSeries& series) {
     Index spare_bytes = 0;  // The solver has nothing more to do, so a snapshot would gain nothing.
     series.capture(present, folder_, step, spare_bytes);
@@ -188,6 +194,7 @@ void Recorder::write_final_state(Index step, std::optional<Index> mean_from) {
   std::ranges::for_each(extracts_, write_now);
   if (plan_.schedule.final_fields) write_now(whole_);
   if (plan_.schedule.final_surfaces) write_surfaces(samplers, step);
+  album_.wait();
   if (checkpoint_step_ == step) folder_.flush_to_disk();  // A resumed run takes these fields as written.
 }
 
@@ -215,7 +222,7 @@ bool Recorder::is_of_outer_surface(const std::string& name) const {
 
 void Recorder::write_live_report(const std::function<std::string(const ResultsFolder&)>& page) {
   if (!leads_) return;
-  album_.writer().wait();  // The page may show its frames.
+  album_.wait();  // The page may show its frames.
   const std::string text = page(folder_);
   write_file(folder_.claim(kReportName), text);
 }

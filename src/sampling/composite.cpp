@@ -186,9 +186,12 @@ void Composite::interpolate(std::size_t grid, const StridedBox& cells, const Box
 void Composite::gather(const StridedBox& cells,
                        const std::function<void(const Box&, std::span<const double>)>& take) const {
   const bool leads = grids_.front().grid().partition.comm().leads();
-  std::vector<double> rows;
   for (const Box& points : slabs({{}, cells.points()})) {
-    rows.resize(leads ? points.size() * width_ : 0);
+    std::vector<double> rows;
+    const auto all_rows = [&] {
+      rows.resize(leads ? points.size() * width_ : 0);
+      return std::span(rows);
+    };
     for (std::size_t grid = 0; grid < grids_.size() && level_of(grids_[grid].grid().flow) <= level_; ++grid) {
       const Flow& flow = grids_[grid].grid().flow;
       const int levels = level_ - level_of(flow);
@@ -197,12 +200,16 @@ void Composite::gather(const StridedBox& cells,
             cells.points_in(refined(shifted(box, corner_in_domain(flow)), levels, dimensions_)), points);
         if (part.size() == 0) continue;
         if (levels > 0) {
-          interpolate(grid, cells, part, points, rows);
+          interpolate(grid, cells, part, points, all_rows());
           continue;
         }
-        const std::vector<double> own =
+        std::vector<double> own =
             collect(grid, {shifted(cells.cells_of(part), negated(corner_in_domain(flow))), cells.stride});
-        if (leads) copy_cells<double>(part, part, own, points, rows);
+        if (part.size() == points.size()) {
+          rows = std::move(own);
+        } else if (leads) {
+          copy_cells<double>(part, part, own, points, all_rows());
+        }
       }
     }
     if (leads) take(points, rows);

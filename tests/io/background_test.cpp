@@ -2,7 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include <atomic>
 #include <future>
+#include <latch>
 #include <vector>
 
 #include "eddyline/error.hpp"
@@ -32,6 +34,37 @@ TEST(Background, PassesOnWhatAJobThrows) {
   EXPECT_THROW(background.start([] {}), MachineError);
   background.start([] { throw MachineError("the disk is full"); });
   EXPECT_THROW(background.wait(), MachineError);
+}
+
+TEST(BackgroundPool, RunsSoManyJobsSideBySideAndNoMore) {
+  std::latch all_running(3);
+  std::atomic<int> ended = 0;
+  BackgroundPool pool(3, 7);
+  for (int job = 0; job < 3; ++job) {
+    pool.start([&] {
+      EXPECT_EQ(omp_get_max_threads(), 2);
+      all_running.arrive_and_wait();
+      ++ended;
+    });
+  }
+  for (int job = 3; job < 20; ++job) {
+    pool.start([&] { ++ended; });
+    EXPECT_GE(ended, job - 2);
+  }
+  pool.wait();
+  EXPECT_EQ(ended, 20);
+}
+
+TEST(BackgroundPool, PassesOnWhatAnyJobThrowsAndFinishesTheRest) {
+  std::atomic<int> ended = 0;
+  {
+    BackgroundPool pool(3, 1);
+    pool.start([&] { ++ended; });
+    pool.start([] { throw MachineError("the disk is full"); });
+    pool.start([&] { ++ended; });
+    EXPECT_THROW(pool.wait(), MachineError);
+  }
+  EXPECT_EQ(ended, 2);
 }
 
 }  // namespace

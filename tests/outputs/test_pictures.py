@@ -1,11 +1,12 @@
 """The 3D view, animations and the preview, read back with Pillow."""
 
 import os
+import re
 
 import numpy as np
 import pytest
 from PIL import Image, ImageSequence
-from support.program import overrides
+from support.program import overrides, room_for
 
 # A straight vortex along x, whose Q criterion is exp(-2 r^2) (1 - 2 r^2) / s^2. It is seen along its axis.
 TUBE = """
@@ -128,6 +129,31 @@ def test_an_animation_holds_every_frame_even_after_a_resume(eddyline, brick, tmp
     eddyline("run", brick, "--out", parts, *settings, "--resume")
     assert np.array_equal(frames_in(parts / "animated_view_3d.png"), [pixels_of(path) for path in stills[1:]])
     assert len(frames_in(parts / "animated_speed.png")) == 2
+
+
+FRAMES = overrides(
+    "run.steps=60", "output.images_every=0.0125", "output.fields=false", "output.checkpoint=false"
+)
+
+
+def test_frames_that_are_drawn_side_by_side_are_the_same(eddyline, channel, tmp_path):
+    def pictures(threads):
+        eddyline("run", channel, "--out", threads, *FRAMES, env=os.environ | {"OMP_NUM_THREADS": threads})
+        return {path.name: path.read_bytes() for path in (tmp_path / threads).glob("*.png")}
+
+    alone = pictures("1")
+    assert len(set(alone.values())) > 20
+    assert pictures("16") == alone
+
+
+def test_a_frame_that_finds_no_room_ends_the_run_and_leaves_no_part(eddyline, channel, results):
+    eddyline("run", channel, *FRAMES)
+    fill_disk = room_for(max(results.glob("*_0*.png"), key=lambda path: path.stat().st_size))
+    reply = eddyline("run", channel, "--overwrite", *FRAMES, status=4, preexec_fn=fill_disk)
+    assert re.search(r"cannot write \S+_\d+\.png", reply.err)
+    assert not list(results.glob(".*.partial"))
+    for path in results.glob("*.png"):
+        Image.open(path).load()
 
 
 def test_the_preview_shows_each_boundary_on_its_side_and_the_bodys_cells(eddyline, channel, tmp_path):

@@ -4,9 +4,12 @@
 #include <random>
 
 #include "grid/slabs.hpp"
+#include "io/scratch_folder.hpp"
 #include "render/isosurface.hpp"
 #include "render/renderer.hpp"
 #include "render/scale.hpp"
+#include "render/slice_picture.hpp"
+#include "system/file_contents.hpp"
 
 namespace eddyline {
 namespace {
@@ -57,6 +60,24 @@ TEST(Isosurface, OfABallIsClosedAndFacesOutwards) {
       ASSERT_GT(dot(ball.normals[i], unit(ball.positions[i] - center)), 0.99);
     }
   }
+}
+
+TEST(SlicePicture, RowsFarFromWallsAreDrawnAsThoseNearThem) {
+  std::mt19937 random(1);
+  Slice slice{"Speed", "", "m/s", Shading::magnitude, std::vector<double>(141 * 13)};
+  for (double& value : slice.values) value = std::uniform_real_distribution(0.0, 1.0)(random);
+  const ScratchFolder folder;
+  const auto picture = [&](double wall_distance) {
+    SliceSection section;
+    section.cells = {141, 13};
+    section.wall_distance.assign(slice.values.size(), wall_distance);
+    write_slice_picture(folder.path() / "a.png", section, slice);
+    return contents_of(folder.path() / "a.png");
+  };
+  // A pixel is a tenth of a cell, and a body's outline reaches half a pixel into the fluid.
+  const std::string far = picture(1.5);
+  EXPECT_TRUE(far == picture(0.07));
+  EXPECT_FALSE(far == picture(0.03));
 }
 
 TEST(Renderer, TheNearerSurfaceHidesAndShadesTheFarther) {

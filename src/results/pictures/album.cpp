@@ -5,10 +5,30 @@
 #include <algorithm>
 
 #include "io/file.hpp"
+#include "parallel/threads.hpp"
 #include "render/animation.hpp"
 #include "results/file_names.hpp"
 
 namespace eddyline {
+namespace {
+
+/// The next frame is cut while the last ones are drawn, and each side gets half of the threads. With more, a
+/// loop of the cut would wait for each of its threads that had to share a core.
+int half_of_threads() { return std::max(omp_get_max_threads() / 2, 1); }
+
+/// Half of a slice's time goes on its PNG, which takes one thread. So each thread gets a slice of its own, as
+/// far as their copies of the flow stay within some 100 MB. A frame's three share one copy.
+int slices_at_once(Index points) {
+  constexpr Index kMostPoints = 6'000'000;
+  return static_cast<int>(std::max<Index>(std::min<Index>(half_of_threads(), kMostPoints / points), 3));
+}
+
+Slicer::Slices cut_beside_drawing(Slicer& slicer, const Sampler& sampler, const std::string& when) {
+  const ThreadCount threads(half_of_threads());
+  return slicer.cut(sampler, when);
+}
+
+}  // namespace
 
 bool Album::owns(const Plan& plan, const std::string& name) {
   return std::ranges::any_of(kPictureSubjects, [&](const std::string& subject) {
@@ -35,26 +55,54 @@ void Album::write_mean(const Sampler& mean, Index from, Index step) {
 
 void Album::write(const Sampler& sampler, const std::string& when,
                   const std::function<std::string(const std::string&)>& name_for) {
-  writer_.wait();  // Frees the last sample.
-  if (!slicer_) slicer_.emplace(setup_);
+  view_writer_.wait();  // Frees the last sample.
+  if (!slicer_) {
+    slicer_.emplace(setup_);
+    slice_writers_.emplace(slices_at_once(slicer_->points()), half_of_threads());
+  }
   if (!view_ && has_view(setup_.plan)) view_.emplace(setup_);
-  Slicer::Slices cut = slicer_->cut(sampler, when);
+  Slicer::Slices cut = cut_beside_drawing(*slicer_, sampler, when);
   FlowSample copy = view_ ? view_->sample(sampler) : FlowSample{};
   if (!setup_.comm.leads()) return;
-  folder_.mark_done(is_frame);
-  const auto claim = [&](const char* subject) { return folder_.claim(name_for(subject)); };
-  writer_.start([this, when, slices = std::move(cut), sample = std::move(copy),
-                 paths = std::array{claim("speed"), claim("pressure"), claim("vorticity")},
-                 view_path = view_ ? claim(kViewSubject) : ""] {
-    write_slice_picture(paths[0], slices.section, slices.speed);
-    write_slice_picture(paths[1], slices.section, slices.pressure);
-    write_slice_picture(paths[2], slices.section, slices.vorticity);
-    if (view_) view_->write(view_path, sample, when);
+  // Until a picture is drawn, the file of its name may be an earlier run's.
+  folder_.mark_done([&](const std::string& name) {
+    return is_frame(name) && std::ranges::count(latest_slices_, name) == 0;
   });
+  if (view_) {
+    view_writer_.start([this, when, sample = std::move(copy), path = folder_.claim(name_for(kViewSubject))] {
+      view_->write(path, sample, when);
+    });
+  }
+  write_slices(std::move(cut), name_for);
+}
+
+void Album::write_slices(Slicer::Slices cut, const std::function<std::string(const std::string&)>& name_for) {
+  using Slices = Slicer::Slices;
+  const auto slices = std::make_shared<const Slices>(std::move(cut));
+  for (const auto& [subject, member] : {std::pair{"speed", &Slices::speed},
+                                        {"pressure", &Slices::pressure},
+                                        {"vorticity", &Slices::vorticity}}) {
+    const std::string name = name_for(subject);
+    slice_writers_->start([slices, slice = member, path = folder_.claim(name)] {
+      write_slice_picture(path, slices->section, *slices.*slice);
+    });
+    latest_slices_.push_back(name);
+    if (std::ssize(latest_slices_) > slice_writers_->most_jobs()) latest_slices_.pop_front();
+  }
+}
+
+void Album::check() {
+  if (slice_writers_) slice_writers_->check();
+  view_writer_.check();
+}
+
+void Album::wait() {
+  if (slice_writers_) slice_writers_->wait();
+  view_writer_.wait();
 }
 
 void Album::write_animations() {
-  writer_.wait();
+  wait();
   if (!setup_.comm.leads()) return;
   for (const std::string subject : kPictureSubjects) {
     const auto frames = frames_of(subject, folder_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <filesystem>
 #include <functional>
 #include <optional>
@@ -13,8 +14,8 @@
 
 namespace eddyline {
 
-/// A run's pictures and animations. The flow is copied at once, and drawn while the solver runs on. All ranks
-/// must make the same calls, and the first writes.
+/// A run's pictures and animations. The flow is copied at once, and several pictures are drawn side by side
+/// while the solver runs on. All ranks must make the same calls, and the first writes.
 class Album {
  public:
   Album(const Setup& setup, ResultsFolder& folder) : setup_(setup), folder_(folder) {}
@@ -29,11 +30,15 @@ class Album {
   /// Joins the folder's frames, an earlier run's among them.
   void write_animations();
 
-  [[nodiscard]] Background& writer() { return writer_; }
+  /// Throws the MachineError of a picture that has failed. wait() first waits for them all.
+  void check();
+  void wait();
 
  private:
   void write(const Sampler& sampler, const std::string& when,
              const std::function<std::string(const std::string&)>& name_for);
+
+  void write_slices(Slicer::Slices cut, const std::function<std::string(const std::string&)>& name_for);
 
   [[nodiscard]] double time_of(Index step) const {
     return static_cast<double>(step) * setup_.plan.units.time;
@@ -43,7 +48,10 @@ class Album {
   ResultsFolder& folder_;
   std::optional<Slicer> slicer_;
   std::optional<View> view_;
-  Background writer_;  ///< Last, so that its job ends first.
+  std::deque<std::string> latest_slices_;  ///< The names of those that may still be being drawn.
+  // Last, so that their jobs end first.
+  std::optional<BackgroundPool> slice_writers_;
+  Background view_writer_;
 };
 
 /// Whether a result is a picture with a step in its name.

@@ -105,7 +105,7 @@ std::vector<Slicer::PlaneLink> Slicer::own_links(const PlacedGrid& grid) const {
 
 Slicer::Slices Slicer::cut(const Sampler& sampler, const std::string& when) {
   if (!links_ || plan_.has_motion()) find_links(sampler);
-  const std::vector<double> blank(Box{{}, cells_.points()}.size());
+  const std::vector<double> blank(points());
   Slices slices{{},
                 {"Speed", caption(when), "m/s", Shading::magnitude, blank},
                 {units_.has_density ? "Pressure" : "Pressure per unit density", caption(when),
@@ -121,16 +121,15 @@ Slicer::Slices Slicer::cut(const Sampler& sampler, const std::string& when) {
   section.cell_size = units_.length * static_cast<double>(cells_.stride);
   section.wall_distance = blank;
   const Composite composite(sampler, {"velocity", "pressure", "vorticity", "solid"}, level_, cells_.box);
-  composite.gather(cells_, [&](const Box& points, std::span<const double> rows) {
-    for (Index k = 0; k < points.size(); ++k) {
-      const Index3 point = cell_in(points, k);
+  composite.gather(cells_, [&](const Box& part, std::span<const double> rows) {
+    for_each_point({Box{{}, cells_.points()}}, part, part, [&](Index k, const Index3& point) {
       const Index i = point[axes_[0]] + section.cells[0] * point[axes_[1]];
       const double* row = &rows[k * composite.width()];
       slices.speed.values[i] = norm({row[0], row[1], row[2]});
       slices.pressure.values[i] = row[3];
       slices.vorticity.values[i] = row[4 + axes_[2]];
       section.wall_distance[i] = row[7] != 0 ? -kFarFromWall : kFarFromWall;
-    }
+    });
   });
   for (const PlaneLink& link : *links_) trace(link, section);
   return slices;

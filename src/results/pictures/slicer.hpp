@@ -14,6 +14,9 @@ class Slicer {
  public:
   explicit Slicer(const Setup& setup);
 
+  /// The cells in a slice.
+  [[nodiscard]] Index points() const { return Box{{}, cells_.points()}.size(); }
+
   struct Slices {
     SliceSection section;
     Slice speed;

@@ -18,9 +18,6 @@
 namespace eddyline {
 namespace {
 
-constexpr Index kMostPoints = 25'000'000;
-constexpr Index kBytesAPoint = 80;  ///< With the surface of a flow that is all vortices, and room to spare.
-
 // In widths of the bodies.
 constexpr double kWakeLength = 8;
 constexpr double kSampledMargin = 1.25;

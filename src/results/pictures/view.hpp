@@ -13,6 +13,10 @@ bool has_view(const Plan& plan);
 /// The shaded 3D picture of the bodies and the flow's vortices, or else its streamlines.
 class View {
  public:
+  static constexpr Index kMostPoints = 25'000'000;
+  /// With the surface of a flow that is all vortices, and room to spare.
+  static constexpr Index kBytesAPoint = 80;
+
   /// All ranks must make it, and take each sample.
   explicit View(const Setup& setup);
 
