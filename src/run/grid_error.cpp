@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "case/twin.hpp"
 #include "results/figures.hpp"
@@ -39,9 +40,18 @@ bool may_scale_diffusively(const Plan& plan, const Summary& summary, double max_
          ratio * ratio * summary.density_variation < kMostDensityVariation;
 }
 
-/// A grid that is too small to share out is soon run by each rank alone.
+/// A grid that is too small to share out is soon run by each rank alone. A lone rank's twin may run on
+/// another thread, and so keeps away from MPI.
 Communicator& ranks_for_twin(const Plan& twin, const Setup& setup) {
-  return usable_ranks(twin.flow, twin.nests(), setup.comm.size()) == setup.comm.size() ? setup.comm : solo();
+  const int ranks = setup.comm.size();
+  return ranks > 1 && usable_ranks(twin.flow, twin.nests(), ranks) == ranks ? setup.comm : solo();
+}
+
+/// Or to its end, if it writes none.
+Index steps_to_checkpoint(const Simulation& twin) {
+  const Index every = twin.flow_case().plan().schedule.checkpoint_every;
+  const Progress now = twin.progress();
+  return every > 0 ? every - now.step % every : now.last_step - now.step;
 }
 
 Simulation start_twin(Plan& plan, const Setup& setup, Communicator& comm) {
@@ -62,15 +72,21 @@ class TwinRun {
       : setup_(setup), plan_(setup.plan), summary_(summary), options_(options), grid_(grid) {}
 
   /// Gives nothing if it was interrupted.
-  [[nodiscard]] std::optional<Summary> run() const {
-    if (may_scale_diffusively(plan_, summary_, options_.max_speed, grid_.ratio)) {
-      auto ended = run(grid_.ratio * grid_.ratio);
-      if (!ended || ended->status != Status::diverged) return ended;
-    }
-    return run(grid_.ratio);
+  [[nodiscard]] std::optional<Summary> run(std::unique_ptr<HeadStart> begun) const {
+    auto ended = finish(begun ? begun->take() : first_try());
+    if (!ended || ended->status != Status::diverged || !scales_diffusively()) return ended;
+    return finish(start(grid_.ratio));
+  }
+
+  [[nodiscard]] Simulation first_try() const {
+    return start(scales_diffusively() ? grid_.ratio * grid_.ratio : grid_.ratio);
   }
 
  private:
+  [[nodiscard]] bool scales_diffusively() const {
+    return may_scale_diffusively(plan_, summary_, options_.max_speed, grid_.ratio);
+  }
+
   /// The twin of a steady run goes on until it is steady itself, and any other for as long as the run.
   [[nodiscard]] Plan plan_with(double step_ratio) const {
     Plan twin = twin_of(plan_, grid_, step_ratio);
@@ -103,7 +119,7 @@ class TwinRun {
     }
   }
 
-  [[nodiscard]] std::optional<Summary> run(double step_ratio) const {
+  [[nodiscard]] Simulation start(double step_ratio) const {
     Plan plan = plan_with(step_ratio);
     Communicator& comm = ranks_for_twin(plan, setup_);
     const bool is_shared = comm.size() == setup_.comm.size();
@@ -112,15 +128,21 @@ class TwinRun {
       twin.reset();
       twin = start_twin(plan, setup_, comm);
     }
+    return std::move(*twin);
+  }
+
+  [[nodiscard]] std::optional<Summary> finish(Simulation twin) const {
+    const Plan& plan = twin.flow_case().plan();
+    const bool is_shared = ranks_for_twin(plan, setup_).size() == setup_.comm.size();
     const Index every = plan.schedule.checkpoint_every;
-    Status status = twin->progress().status;
+    Status status = twin.progress().status;
+    if (status == Status::interrupted) status = Status::running;  // That was the end of its head start.
     while (status == Status::running) {
-      status = twin->step(every > 0 ? every - twin->progress().step % every : plan.schedule.steps,
-                          options_.keep_going);
+      status = twin.step(steps_to_checkpoint(twin), options_.keep_going);
       const bool is_kept = status == Status::interrupted || (every > 0 && status != Status::diverged);
-      if (is_kept && is_shared && options_.checkpoint) twin->save_file(options_.checkpoint());
+      if (is_kept && is_shared && options_.checkpoint) twin.save_file(options_.checkpoint());
     }
-    return setup_.comm.any(status == Status::interrupted) ? std::nullopt : std::optional(twin->summary());
+    return setup_.comm.any(status == Status::interrupted) ? std::nullopt : std::optional(twin.summary());
   }
 
   const Setup& setup_;
@@ -266,7 +288,19 @@ bool wants_grid_error(const Plan& plan, const Summary& summary) {
          (summary.status == Status::finished || summary.status == Status::steady);
 }
 
-std::optional<Twin> run_twin(const Setup& setup, const Summary& summary, const TwinOptions& options) {
+std::unique_ptr<HeadStart> begin_twin(const Setup& setup, const Summary& summary,
+                                      const TwinOptions& options) {
+  const std::vector<TwinGrid> grids = twin_grids(setup.plan);
+  if (grids.empty()) return nullptr;
+  return std::make_unique<HeadStart>(
+      [&setup, summary, options, grid = grids.front()] {
+        return TwinRun(setup, summary, options, grid).first_try();
+      },
+      [](const Simulation& twin) { return std::max<Index>(steps_to_checkpoint(twin) - 1, 0); });
+}
+
+std::optional<Twin> run_twin(const Setup& setup, const Summary& summary, const TwinOptions& options,
+                             std::unique_ptr<HeadStart> begun) {
   const Plan& plan = setup.plan;
   std::vector<TwinGrid> grids = twin_grids(plan);
   grids.resize(std::min(grids.size(), kMostGridsTried));
@@ -275,7 +309,7 @@ std::optional<Twin> run_twin(const Setup& setup, const Summary& summary, const T
   for (const TwinGrid& grid : grids) {
     const std::string name = fmt::format("a twin with cells of {:.3g} m", grid.ratio * plan.units.length);
     try {
-      const auto ended = TwinRun(setup, summary, options, grid).run();
+      const auto ended = TwinRun(setup, summary, options, grid).run(std::exchange(begun, nullptr));
       if (!ended) return std::nullopt;
       twin = {{"", grid.ratio * plan.units.length, grid.cells, order_of(plan)}, *ended, grid.ratio, {}};
       for (int axis = 0; axis < 3; ++axis)

@@ -2,9 +2,11 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 
 #include "eddyline/simulation.hpp"
+#include "run/head_start.hpp"
 #include "setup/setup.hpp"
 
 // The grid's error of a run that has ended, from a twin on coarser cells. docs/errors.md gives the method.
@@ -32,8 +34,14 @@ struct Twin {
   Vec3 stretch;      ///< Each of the run's sides over the twin's.
 };
 
-/// All ranks must call it. Gives nothing if it was interrupted.
-std::optional<Twin> run_twin(const Setup& setup, const Summary& summary, const TwinOptions& options);
+/// Begins the first twin that run_twin() will try, for a run with one rank. It stops short of the twin's next
+/// checkpoint. Null if the grid has no twin.
+std::unique_ptr<HeadStart> begin_twin(const Setup& setup, const Summary& summary, const TwinOptions& options);
+
+/// All ranks must call it. Gives nothing if it was interrupted. `begun` is null, or is what begin_twin() gave
+/// for the same arguments.
+std::optional<Twin> run_twin(const Setup& setup, const Summary& summary, const TwinOptions& options,
+                             std::unique_ptr<HeadStart> begun);
 
 /// Gives the summary's figures their grid errors, or says why they are unknown.
 void describe_grid_error(const Plan& plan, const Twin& twin, Summary& summary);

@@ -86,7 +86,7 @@ class Simulation::State {
     if (!options.folder) {
       if (!take_flow_from_twin(options)) return summary();
       march(schedule_.steps, nullptr, options);
-      estimate_grid_error(summary(), nullptr, options);
+      estimate_grid_error(summary(), nullptr, options, nullptr);
       return summary();
     }
     const bool goes_on = is_own(*options.folder);
@@ -316,36 +316,70 @@ class Simulation::State {
   }
 
   /// The twin comes last, so that a run that is stopped or diverges has lost no time to it.
-  void estimate_grid_error(const Summary& ended, Recorder* recorder, const RunOptions& options) {
-    Summary result = ended;
-    result.status = status_;
-    if (twin_ || !wants_grid_error(plan_, result)) return;
+  void estimate_grid_error(Summary ended, Recorder* recorder, const RunOptions& options,
+                           std::unique_ptr<HeadStart> begun) {
+    ended.status = status_;
+    if (twin_ || !wants_grid_error(plan_, ended)) return;
     if (was_steered(setup_, *solver_)) {
       twin_.emplace().facts.error =
           "the grid's error is unknown, as a twin cannot repeat a motion that the program set.";
       return;
     }
-    TwinOptions twin{solver_->totals().max_speed, std::nullopt, {}, watching_twin(options)};
-    if (recorder) {
-      twin.earlier_checkpoint = recorder->twin_checkpoint();
-      twin.checkpoint = [&] { return recorder->claim_twin_checkpoint(); };
-    }
-    // Its setup cannot be interrupted, and takes no longer than this run's did.
-    const bool is_late = pace_.steps() > 0 && !pace_.has_time(options.deadline, setup_seconds_);
-    if (!setup_.comm.any(is_late)) {
-      with_room_for_twin(recorder, [&] { twin_ = run_twin(setup_, result, twin); });
+    const TwinOptions twin = twin_options(recorder, options);
+    if (begun) {
+      twin_ = run_twin(setup_, ended, twin, std::move(begun));
+    } else if (!setup_.comm.any(is_late_for_twin(options))) {
+      with_room_for_twin(recorder, [&] { twin_ = run_twin(setup_, ended, twin, nullptr); });
     }
     twin_was_interrupted_ = !twin_;
     if (twin_was_interrupted_) keep_checkpoint(recorder);
   }
 
+  /// Lets the twin run while the results are written, unless it could take time or memory that they need.
+  /// Several ranks cannot, as only one thread of each may use MPI.
+  std::unique_ptr<HeadStart> begin_twin_early(Summary ended, Recorder& recorder, const RunOptions& options) {
+    ended.status = status_;
+    if (setup_.comm.size() > 1 || twin_ || !wants_grid_error(plan_, ended) || was_steered(setup_, *solver_))
+      return nullptr;
+    const double bytes = twin_bytes() + View::kMostPoints * View::kBytesAPoint;
+    if (is_short_of_time(options) || is_late_for_twin(options) || !device_holds_twin() ||
+        !host_budget(setup_.comm, bytes).fits())
+      return nullptr;
+    return begin_twin(setup_, ended, twin_options(&recorder, options));
+  }
+
+  [[nodiscard]] TwinOptions twin_options(Recorder* recorder, const RunOptions& options) const {
+    TwinOptions twin{solver_->totals().max_speed, std::nullopt, {}, watching_twin(options)};
+    if (recorder) {
+      twin.earlier_checkpoint = recorder->twin_checkpoint();
+      twin.checkpoint = [recorder] { return recorder->claim_twin_checkpoint(); };
+    }
+    return twin;
+  }
+
+  /// Its setup cannot be interrupted, and takes no longer than this run's did.
+  [[nodiscard]] bool is_late_for_twin(const RunOptions& options) const {
+    return pace_.steps() > 0 && !pace_.has_time(options.deadline, setup_seconds_);
+  }
+
+  /// Whether the run may be cut off before all its files are written.
+  [[nodiscard]] bool is_short_of_time(const RunOptions& options) const {
+    return was_asked_to_stop_ || !pace_.has_time(options.deadline, 3 * pace_.seconds_for_checkpoint());
+  }
+
+  /// Twice the share of its cells allows for its surfaces, and for a ratio under two.
+  [[nodiscard]] double twin_bytes() const {
+    const double share = 2 / std::pow(2, plan_.flow.grid.dimensions) / setup_.comm.size();
+    return share * static_cast<double>(solver_->memory_bytes());
+  }
+
+  [[nodiscard]] bool device_holds_twin() const {
+    return !setup_.comm.any(!device_budget(setup_.backend.device(), setup_.comm, twin_bytes()).fits());
+  }
+
   /// Where the device cannot hold both, this flow waits in a checkpoint. The recorder reads it no more.
   void with_room_for_twin(Recorder* recorder, const std::function<void()>& run) {
-    const DeviceInfo device = setup_.backend.device();
-    // Twice the share of its cells allows for its surfaces, and for a ratio under two.
-    const double share = 2 / std::pow(2, plan_.flow.grid.dimensions) / setup_.comm.size();
-    const double bytes = share * static_cast<double>(solver_->memory_bytes());
-    if (!setup_.comm.any(!device_budget(device, setup_.comm, bytes).fits())) return run();
+    if (device_holds_twin()) return run();
     std::optional<ScratchFolder> scratch;
     const fs::path file = (recorder ? own_->path : scratch.emplace().path()) / checkpoint_name(step_);
     recorder ? keep_checkpoint(recorder) : save_file(file);
@@ -423,16 +457,15 @@ class Simulation::State {
     recorder.write_summary(result);
     if (status_ != Status::diverged) recorder.write_history(step_, readings());
     // So too the fields go before the checkpoint, unless time is short: from it, --resume writes them.
-    if (setup_.comm.any(was_asked_to_stop_ ||
-                        !pace_.has_time(options.deadline, 3 * pace_.seconds_for_checkpoint())))
-      keep_final_checkpoint(recorder);
+    if (setup_.comm.any(is_short_of_time(options))) keep_final_checkpoint(recorder);
+    std::unique_ptr<HeadStart> twin = begin_twin_early(result, recorder, options);
     if (std::isfinite(result.kinetic_energy))
       recorder.write_final_state(step_,
                                  has_mean_fields() ? std::optional(memory_.fields_from) : std::nullopt);
     recorder.write_animations();
     recorder.finish();
     const auto without_checkpoint = keep_final_checkpoint(recorder);
-    estimate_grid_error(result, &recorder, options);
+    estimate_grid_error(result, &recorder, options, std::move(twin));
     if (twin_ || twin_was_interrupted_) result = summary();
     for (const auto& warning : {without_checkpoint, recorder.warning()}) {
       if (warning) result.warnings.push_back(*warning);

@@ -5,7 +5,7 @@ import re
 import signal
 
 import pytest
-from support.program import overrides, wait_until
+from support.program import overrides, room_for, wait_until
 from support.tunnel import outcome
 
 QUIET = ("output.fields=false", "output.images=false")
@@ -83,6 +83,16 @@ def test_a_body_too_small_for_the_twin_leaves_the_grids_error_unknown(eddyline, 
     assert "grid_error" not in summary["bodies"]["post"]
     assert "the grid's error is unknown" in summary["twin"]["error"]
     assert summary["twin"]["error"] in summary["warnings"]
+
+
+def test_a_file_that_fails_beside_the_twin_ends_the_run_and_leaves_the_forces(eddyline, channel, results):
+    settings = ("run.steps=700", "run.average_from=0.25")
+    beside = eddyline.run(channel, *settings)
+    (fields,) = results.glob("fields_*.vti")
+    arguments = ("run", channel, "--overwrite", *overrides(*settings, "output.images=false"))
+    assert fields.name in eddyline(*arguments, status=4, preexec_fn=room_for(fields)).err
+    assert outcome(results)["total"]["mean"] == beside["total"]["mean"]
+    assert not list(results.glob(".*.partial"))
 
 
 def test_an_interrupted_twin_goes_on_from_its_checkpoint(eddyline, channel, results):

@@ -265,6 +265,12 @@ def test_threads_may_share_a_simulation_or_run_their_own(channel):
     assert hashes == {shared.summary()["state_hash"]}
 
 
+def test_a_twin_beside_the_files_gives_what_one_on_its_own_does(eddyline, channel):
+    beside = eddyline.run(channel, "run.steps=700", "run.average_from=0.25")
+    alone = Simulation(Case(channel, {"run.steps": 700, "run.average_from": 0.25})).run()
+    assert beside["total"]["grid_error"] == alone["total"]["grid_error"]
+
+
 def test_a_twin_takes_arrays_and_calls_no_callback(channel):
     case = Case(channel, {"run.average_from": 0.05, "run.steps": 200})
     x, _ = case.cell_centers()
