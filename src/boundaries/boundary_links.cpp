@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "boundaries/forcing.hpp"
 #include "geometry/face_contacts.hpp"
 #include "geometry/opening_donors.hpp"
 #include "geometry/spin.hpp"
@@ -31,7 +32,7 @@ using Cuts = std::array<const CutLink*, kDirections>;
 
 class Classifier {
  public:
-  Classifier(const Flow& flow, const Geometry& geometry)
+  Classifier(const Flow& flow, const Geometry& geometry, const BoundaryForcing& forcing)
       : flow_(flow),
         grid_(flow.grid),
         solid_(geometry.solid),
@@ -43,10 +44,8 @@ class Classifier {
         wall_lag_(flow.scheme.stores_populations()
                       ? 0
                       : physics::wall_lag(physics::relaxation_time(flow.viscosity))),
-        contacts_(whole_of(flow), whole_of(geometry)) {
-    for (int number = 0; number < std::ssize(flow.openings); ++number)
-      sections_.emplace_back(whole_of(flow), whole_of(geometry), number);
-  }
+        contacts_(whole_of(flow), whole_of(geometry)),
+        forcing_(forcing) {}
 
   [[nodiscard]] unsigned closed_faces() const { return solid_faces_ | pressure_faces_; }
 
@@ -125,7 +124,7 @@ class Classifier {
     link.rule = LinkRule::pressure_opening;
     const std::vector<Donor>& donating_cells = donors(link, cell, cuts);
     const float outward =
-        outward_share(sections_[link.opening], grid_.in_whole(cell), link.direction, donating_cells);
+        outward_share(forcing_.section(link.opening), grid_.in_whole(cell), link.direction, donating_cells);
     for (const Donor& donor : donating_cells) {
       const auto [from, step, share] = share_from(cell, link.direction, donor);
       link.donors.push_back({from, step, share * (1 - outward)});
@@ -176,7 +175,7 @@ class Classifier {
   unsigned cut_faces_;
   double wall_lag_;
   FaceContacts contacts_;
-  std::vector<OpeningSection> sections_;
+  const BoundaryForcing& forcing_;
   std::vector<BoundaryLink> links_;
   std::map<std::tuple<int, int, std::uint32_t>, std::vector<Donor>> donors_;
 };
@@ -231,10 +230,11 @@ double link_area(const Flow& flow, int opening, int direction) {
          dot(link_vector_of(direction), flow.openings[opening].normal);
 }
 
-void for_each_boundary_cell(const Flow& flow, const Geometry& geometry, const BoundaryVisitor& visit) {
+void for_each_boundary_cell(const Flow& flow, const Geometry& geometry, const BoundaryForcing& forcing,
+                            const BoundaryVisitor& visit) {
   const Grid& grid = flow.grid;
   const Index nx = grid.cells[0];
-  Classifier classifier(flow, geometry);
+  Classifier classifier(flow, geometry, forcing);
   auto cut = geometry.links.begin();
   const auto no_more = geometry.links.end();
   const std::vector<Index> donating_cells = find_donors(grid, geometry.links, classifier);

@@ -47,11 +47,15 @@ struct BoundaryLink {
   }
 };
 
+class BoundaryForcing;
+
 using BoundaryVisitor = std::function<void(const Index3& cell, std::span<const BoundaryLink> links)>;
 
 /// Visits each cell that has boundary links, in the grid's order, with its links in the order of their
-/// directions. A cell that is only a donor is visited too, with none.
-void for_each_boundary_cell(const Flow& flow, const Geometry& geometry, const BoundaryVisitor& visit);
+/// directions. A cell that is only a donor is visited too, with none. The forcing lends its fits to the
+/// openings' sections, which are slow to make.
+void for_each_boundary_cell(const Flow& flow, const Geometry& geometry, const BoundaryForcing& forcing,
+                            const BoundaryVisitor& visit);
 
 /// The rule of the flow's collision for a link that is cut at `fraction`. In a gap, where the opposite link
 /// is closed too, no population comes from upstream.

@@ -232,32 +232,33 @@ BoundaryTable<Real, D, Order>::BoundaryTable(const Flow& flow, const Geometry& g
   std::vector<int> touched;
   const std::vector<Box> counted = own_counted_boxes(flow);
 
-  for_each_boundary_cell(flow, geometry, [&](const Index3& cell, std::span<const BoundaryLink> links) {
-    const Index padded = layout.padded_index(cell);
-    const auto bounces = [](const BoundaryLink& link) {
-      return link.rule != LinkRule::pressure_face && link.donors.empty();
-    };
-    const BoundaryForcing::MassReturn mass = forcing.mass_return(cell, links);
-    all.add(padded, links, bounces, mass.is_local);
-    source_builder.add(cell, links, mass.is_local, sources);
-    if (mass.time_coefficient) sources.push_back({*mass.time_coefficient, kNoSlide, {1}});
-    touched.clear();
-    for (const BoundaryLink& link : links) {
-      if (link.source && link.rule != LinkRule::pressure_face)
-        neighbours.push_back(neighbour_correction_of<D>(layout, link, refund(flow, link)));
-      for (const DonatedShare& donor : link.donors)
-        neighbours.push_back(neighbour_correction_of<D>(layout, link, donor));
-      if (link.rule != LinkRule::body || !any_contains(counted, cell)) continue;
-      if (std::ranges::find(touched, link.body) == touched.end()) touched.push_back(link.body);
-    }
-    for (const int body : touched) {
-      bodies[body].add(padded, links, [&](const BoundaryLink& link) {
-        return link.rule == LinkRule::body && link.body == body;
+  for_each_boundary_cell(
+      flow, geometry, forcing, [&](const Index3& cell, std::span<const BoundaryLink> links) {
+        const Index padded = layout.padded_index(cell);
+        const auto bounces = [](const BoundaryLink& link) {
+          return link.rule != LinkRule::pressure_face && link.donors.empty();
+        };
+        const BoundaryForcing::MassReturn mass = forcing.mass_return(cell, links);
+        all.add(padded, links, bounces, mass.is_local);
+        source_builder.add(cell, links, mass.is_local, sources);
+        if (mass.time_coefficient) sources.push_back({*mass.time_coefficient, kNoSlide, {1}});
+        touched.clear();
+        for (const BoundaryLink& link : links) {
+          if (link.source && link.rule != LinkRule::pressure_face)
+            neighbours.push_back(neighbour_correction_of<D>(layout, link, refund(flow, link)));
+          for (const DonatedShare& donor : link.donors)
+            neighbours.push_back(neighbour_correction_of<D>(layout, link, donor));
+          if (link.rule != LinkRule::body || !any_contains(counted, cell)) continue;
+          if (std::ranges::find(touched, link.body) == touched.end()) touched.push_back(link.body);
+        }
+        for (const int body : touched) {
+          bodies[body].add(padded, links, [&](const BoundaryLink& link) {
+            return link.rule == LinkRule::body && link.body == body;
+          });
+        }
+        first_source.push_back(checked_count(sources.size()));
+        first_neighbour.push_back(checked_count(neighbours.size()));
       });
-    }
-    first_source.push_back(checked_count(sources.size()));
-    first_neighbour.push_back(checked_count(neighbours.size()));
-  });
 
   entries = checked_count(first_source.size()) - 1;
   walls = std::move(all).finish();

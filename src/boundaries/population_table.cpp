@@ -303,9 +303,10 @@ PopulationTable<Real>::PopulationTable(const Flow& flow, const Geometry& geometr
     : segments(make_segments(layout, geometry.solid, {})),
       own_segments(without_ghosts(flow, layout, segments)) {
   PopulationTableBuilder<Real> builder(flow, geometry, layout, forcing, *this);
-  for_each_boundary_cell(flow, geometry, [&](const Index3& cell, std::span<const BoundaryLink> links) {
-    builder.add_boundary_cell(cell, links);
-  });
+  for_each_boundary_cell(flow, geometry, forcing,
+                         [&](const Index3& cell, std::span<const BoundaryLink> links) {
+                           builder.add_boundary_cell(cell, links);
+                         });
   for_each_at_slip_face(flow.grid, geometry.solid, [&](const Index3& cell) { builder.add_slip_cell(cell); });
   std::move(builder).finish();
 }

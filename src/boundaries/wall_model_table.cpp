@@ -228,9 +228,10 @@ template <class Real>
 WallModelTable<Real>::WallModelTable(const Flow& flow, const Geometry& geometry, const Layout& layout,
                                      BoundaryForcing& forcing) {
   WallTableBuilder<Real> builder(flow, geometry, layout, forcing, *this);
-  for_each_boundary_cell(flow, geometry, [&](const Index3& cell, std::span<const BoundaryLink> cell_links) {
-    builder.add_boundary_cell(cell, cell_links);
-  });
+  for_each_boundary_cell(flow, geometry, forcing,
+                         [&](const Index3& cell, std::span<const BoundaryLink> cell_links) {
+                           builder.add_boundary_cell(cell, cell_links);
+                         });
   std::move(builder).finish();
 }
 

@@ -25,6 +25,8 @@ class Search {
   }
 
   void try_triangle(const Candidate& a, const Candidate& b, const Candidate& c, const Vec3& normal) {
+    // No mixture costs less than its nearest corner.
+    if (std::min({a.distance_squared, b.distance_squared, c.distance_squared}) >= least_cost_) return;
     const double area = dot(normal, cross(b.aside - a.aside, c.aside - a.aside));
     if (std::abs(area) < kFlat) return;
     const double of_b = dot(normal, cross(c.aside, a.aside)) / area;

@@ -1,6 +1,7 @@
 #include "reference/collision.hpp"
 
 #include <cmath>
+#include <utility>
 
 namespace eddyline::reference {
 namespace {
@@ -38,6 +39,17 @@ Moments moments_with(const Vec3& mean, const Matrix& covariance, const Moments& 
     }
   }
   return moments;
+}
+
+std::pair<double, Vec3> density_and_mean(const Populations& f) {
+  double density = 0;
+  Vec3 momentum;
+#pragma GCC unroll 27
+  for (int d = 0; d < kDirections; ++d) {
+    density += f[d];
+    momentum += f[d] * link_vector(d);
+  }
+  return {density, momentum / density};
 }
 
 /// Third cumulants are the third central moments.
@@ -169,14 +181,7 @@ Populations equilibrium(double density, const Vec3& u, Lattice lattice) {
 
 Cumulants cumulants_of(const Populations& f, const Flow& flow) {
   const int dimensions = flow.grid.dimensions;
-  double density = 0;
-  Vec3 momentum;
-#pragma GCC unroll 27
-  for (int d = 0; d < kDirections; ++d) {
-    density += f[d];
-    momentum += f[d] * link_vector(d);
-  }
-  const Vec3 mean = momentum / density;
+  const auto [density, mean] = density_and_mean(f);
 
   Matrix second;
 #pragma GCC unroll 27
@@ -223,8 +228,8 @@ Populations start_cell(const CellState& state, const Flow& flow) {
 }
 
 CellFlow flow_of(const Populations& f, const Flow& flow) {
-  const Cumulants cumulants = cumulants_of(f, flow);
-  return {cumulants.density - 1, cumulants.mean + flow.acceleration / 2};
+  const auto [density, mean] = density_and_mean(f);
+  return {density - 1, mean + flow.acceleration / 2};
 }
 
 }  // namespace eddyline::reference

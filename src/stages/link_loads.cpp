@@ -13,11 +13,13 @@ class LinkLoads final : public Stage {
   explicit LinkLoads(Level& level) : level_(level), of_spin_(level.geometry().bodies.size()) {
     if (!has_spin(level.geometry())) return;
     const std::vector<Box> counted = own_counted_boxes(level.flow());
-    for_each_boundary_cell(level.flow(), level.geometry(), [&](const Index3& cell, auto links) {
-      std::vector<SpinLoad> loads;
-      if (any_contains(counted, cell)) add_spin_loads(level.flow(), cell, links, 0, loads);
-      for (const SpinLoad& load : loads) load.add_to(of_spin_, 1);
-    });
+    for_each_boundary_cell(level.flow(), level.geometry(), level.forcing(),
+                           [&](const Index3& cell, auto links) {
+                             std::vector<SpinLoad> loads;
+                             if (any_contains(counted, cell))
+                               add_spin_loads(level.flow(), cell, links, 0, loads);
+                             for (const SpinLoad& load : loads) load.add_to(of_spin_, 1);
+                           });
   }
 
   [[nodiscard]] bool is_idle() const override { return level_.geometry().bodies.empty(); }

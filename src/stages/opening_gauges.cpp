@@ -89,7 +89,7 @@ class OpeningGauges final : public Stage {
   explicit OpeningGauges(Level& level) : level_(level) {
     GaugeBuilder builder(level.flow(), level.layout(), level.forcing());
     for_each_boundary_cell(
-        level.flow(), level.geometry(),
+        level.flow(), level.geometry(), level.forcing(),
         [&](const Index3& cell, std::span<const BoundaryLink> links) { builder.add(cell, links); });
     std::vector<GaugeCell> cells;
     std::vector<Index> starts{0};

@@ -18,9 +18,9 @@ bool has_bit(std::uint32_t bits, int place) { return (bits >> place & 1U) != 0; 
 CellClasses::CellClasses(const Flow& flow, const Geometry& geometry)
     : grid_(flow.grid), forcing_(flow, geometry), flags_(grid_.size()) {
   mark_faces(flow, geometry);
-  for_each_boundary_cell(flow, geometry, [&](const Index3& cell, std::span<const BoundaryLink> links) {
-    add_cell(cell, links);
-  });
+  for_each_boundary_cell(
+      flow, geometry, forcing_,
+      [&](const Index3& cell, std::span<const BoundaryLink> links) { add_cell(cell, links); });
   check_partners();
   if (count() > hardware::kCellClasses) {
     fault_ = fmt::format(

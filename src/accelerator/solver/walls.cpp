@@ -11,16 +11,17 @@ Walls::Walls(const Flow& flow, const Geometry& geometry)
   for (Index padded = 0; padded < flow.grid.size(); ++padded) {
     if (geometry.solid(flow.grid.cell(padded))) flags_[padded] = CellFlags::solid();
   }
-  for_each_boundary_cell(flow, geometry, [&](const Index3& cell, std::span<const BoundaryLink> links) {
-    for (const BoundaryLink& link : links) {
-      slips_ |= !link.donors.empty();
-      if (link.rule == LinkRule::body)
-        body_links_.push_back({flow.grid.index(cell), link.direction, link.body, false});
-      Gain gain;
-      forcing_.add_terms(cell, link, link_weight(Lattice::d3q27, link.direction), gain);
-      flags_[flow.grid.index(cell)].cut(link.direction, number_of(link.direction, gain));
-    }
-  });
+  for_each_boundary_cell(
+      flow, geometry, forcing_, [&](const Index3& cell, std::span<const BoundaryLink> links) {
+        for (const BoundaryLink& link : links) {
+          slips_ |= !link.donors.empty();
+          if (link.rule == LinkRule::body)
+            body_links_.push_back({flow.grid.index(cell), link.direction, link.body, false});
+          Gain gain;
+          forcing_.add_terms(cell, link, link_weight(Lattice::d3q27, link.direction), gain);
+          flags_[flow.grid.index(cell)].cut(link.direction, number_of(link.direction, gain));
+        }
+      });
 }
 
 int Walls::number_of(int link, const Gain& gain) {
