@@ -379,24 +379,28 @@ TEST_P(TurbulentWall, LetsTheFlowLeaveASharpTip) {
 /// A stream passes a deep step, behind which the fluid is still. Each degree that it turned there would
 /// change the drag of a body 24 cells wide by 6%.
 TEST_P(TurbulentWall, LetsTheStreamLeaveASharpEdgeStraightOnWhereverThatLies) {
+  // A cell costs far more in 3D, so there the tunnel round the edge is smaller.
+  const Index3 cells = dimensions() == 2 ? Index3{160, 96, 1} : Index3{96, 56, 1};
+  const Index3 corner = dimensions() == 2 ? Index3{70, 40, 0} : Index3{40, 24, 0};
   Random random(3);
   for (int trial = 0; trial < (dimensions() == 2 ? 12 : 3); ++trial) {
-    Problem problem = modelled(dimensions(), {160, 96, 1});
+    Problem problem = modelled(dimensions(), cells);
     problem.flow.scheme.smagorinsky = 0;
     problem.set_faces(0, FaceKind::velocity, FaceKind::outflow);
     problem.set_faces(1, FaceKind::slip);
     problem.face(0, false).velocity[0] = kSpeed;
-    const Vec3 edge = Vec3(70, 40, 9) + random.vector(0.45, 2);
+    const Vec3 edge = to_point(corner) + Vec3(0, 0, 9) + random.vector(0.45, 2);
     problem.place({Cuboid{{-9, -9, -9}, edge}});
     const auto solver = make_solver(problem);
-    solver->write(problem.grid().box(), sample(problem.grid().box(), [](const Vec3& position) {
-                    return CellState{{0, {position[1] > 40 ? kSpeed : 0, 0, 0}}};
+    solver->write(problem.grid().box(), sample(problem.grid().box(), [&](const Vec3& position) {
+                    return CellState{{0, {position[1] > to_point(corner)[1] ? kSpeed : 0, 0, 0}}};
                   }));
     solver->advance(1200);  // The spill settles.
     Vec3 stream;
     for (int stride = 0; stride < 40; ++stride) {
       solver->advance(13);
-      for (const CellFlow& cell : read(*solver, {{72, 44, 0}, {78, 47, 1}})) stream += cell.velocity;
+      for (const CellFlow& cell : read(*solver, shifted(Box{{2, 4, 0}, {8, 7, 1}}, corner)))
+        stream += cell.velocity;
     }
     EXPECT_NEAR(180 / pi * stream[1] / stream[0], 0, 2) << edge[0] << " " << edge[1];
   }
@@ -411,8 +415,8 @@ TEST_P(TurbulentWall, LetsTheStreamLeaveTheEndOfASlantStraightOn) {
     const double slope = std::array{25, 35, 10}[trial % 3] * pi / 180;
     const Vec3 along(std::cos(slope), -std::sin(slope), 0);
     const Vec3 up(-along[1], along[0], 0);
-    const Vec3 edge = Vec3(50, 56, 0) + random.vector(3, 2);
-    Problem problem = modelled(dimensions(), {120, 120, 1});
+    const Vec3 edge = (dimensions() == 2 ? Vec3(50, 56, 0) : Vec3(30, 32, 0)) + random.vector(3, 2);
+    Problem problem = modelled(dimensions(), dimensions() == 2 ? Index3{120, 120, 1} : Index3{64, 70, 1});
     problem.set_faces(0, FaceKind::velocity, FaceKind::outflow);
     problem.set_faces(1, FaceKind::slip, FaceKind::velocity);
     for (const int axis : {0, 1})

@@ -59,7 +59,7 @@ def test_run_names_its_back_end_and_the_drag(eddyline, channel):
 
 def test_new_then_check_then_run(eddyline, examples, tmp_path):
     mesh = (examples / "meshes" / "ahmed_body.stl").rename(tmp_path / "my càr.stl")
-    arguments = ("new", mesh.name, "--cells", "1e5", "--velocity", "108 km/h", "--unit", "m")
+    arguments = ("new", mesh.name, "--cells", "4e4", "--velocity", "108 km/h", "--unit", "m")
     text = eddyline(*arguments).out
     assert eddyline(*arguments, "--json").json["case"] == text
     (tmp_path / "car.toml").write_text(text)

@@ -15,13 +15,13 @@ def test_a_cylinder_starts_to_feel_the_flow(eddyline, examples, name):
 
 
 def test_the_demo_runs_to_its_end_on_a_coarser_grid(eddyline, examples):
-    summary = eddyline.run(examples / "ahmed_body.toml", "domain.cell_size=0.03", "run.grid_error=false")
+    summary = eddyline.run(examples / "ahmed_body.toml", "domain.cell_size=0.06", "run.grid_error=false")
     assert summary["status"] == "finished"
     assert 0.2 < summary["bodies"]["car"]["mean"]["cd"] < 2
 
 
 def test_16_bits_keep_a_decaying_vortex_within_half_a_percent(eddyline, examples):
-    case, coarse = examples / "taylor_green.toml", "domain.cell_size=0.0981747704247"
+    case, coarse = examples / "taylor_green.toml", "domain.cell_size=0.1308996938996"
     exact = eddyline.run(case, coarse)["kinetic_energy"]
     stored = eddyline.run(case, coarse, "solver.precision=16bit")["kinetic_energy"]
     assert exact < 0.125 / 10
