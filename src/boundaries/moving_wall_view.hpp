@@ -47,7 +47,8 @@ struct SurfaceCell {
     replace   ///< Its numbers are a state.
   };
 
-  Index padded;
+  physics::Array<int, 3> cell;
+  Real distance;
   Change change;
   physics::Vector<Real> force;
   physics::Vector<Real> torque;

@@ -3,6 +3,11 @@
 #include <atomic>
 #include <bit>
 
+#ifdef __CUDACC__
+#include <cooperative_groups.h>
+#include <cooperative_groups/scan.h>
+#endif
+
 #include "boundaries/moving_wall_view.hpp"
 #include "loops/cells.hpp"
 #include "physics/moving_wall.hpp"
@@ -27,49 +32,63 @@ struct MovingWall {
   Cells cells;
   MovingWallView<Real> view;
 
-  /// Lists a cell if it is at the surface. If it `covers`, it also ends the step for the cell.
-  EDDYLINE_INLINE void locate(const Index3& cell, bool covers) const {
-    const Vector offset = view.own.now.offset_of(in_whole(cell));
-    const Real distance = view.own.now.distance(offset);
-    if (distance >= view.own.now.band) return;
-    const Index padded = cells.layout.padded_index(cell);
-    if (cells.solid(padded)) return;
-    if (covers && distance < 0) cells.set(padded, state_of(0, wall_velocity(offset)), view.dither_time);
-    if (covers && distance >= 0 && view.has_wall_model) add_eddy_viscosity(padded, offset);
-    if (distance < Real(-2 * kFastestSurface) ||
-        distance > Real((D == 3 ? 1.74 : 1.42) + view.own.now.kSlack))
-      return;
-    const bool is_inside = distance < 0;
-    if (const unsigned count = counted(is_inside ? view.counts->inside : view.counts->outside);
-        count < view.capacity)
-      view.list[is_inside ? view.capacity - 1 - count : count].padded = padded;
+  /// Cells along y that one look at the field can pass over together.
+  static constexpr Index kRun = 8;
+  static_assert(kRun - 1 <= 2 * FieldFormat::kBrick * FieldFormat::kSpacing);
+
+  /// Lists those of a run's cells that are at the surface. If it `covers`, it also ends the step for them.
+  EDDYLINE_INLINE void locate_run(const Index3& cell, bool covers) const {
+    Vector middle = view.own.now.offset_of(in_whole(cell));
+    middle[1] += Real(0.5 * (kRun - 1));
+    if (view.own.now.period[1] == 0 && view.own.now.is_far(middle)) return;
+    physics::Array<Real, kRun> distances;
+    unsigned outside = 0;
+    unsigned inside = 0;
+    for (int k = 0; k < kRun; ++k) {
+      const Index3 own = shifted(cell, {0, k, 0});
+      distances[k] = own[1] < view.box.end[1] ? locate(own, covers) : kUnlisted;
+      if (distances[k] != kUnlisted) ++(distances[k] < 0 ? inside : outside);
+    }
+    outside = reserved(view.counts->outside, outside);
+    inside = reserved(view.counts->inside, inside);
+    for (int k = 0; k < kRun; ++k) {
+      if (distances[k] == kUnlisted) continue;
+      const unsigned count = distances[k] < 0 ? inside++ : outside++;
+      if (count >= view.capacity) continue;
+      Entry& entry = view.list[distances[k] < 0 ? view.capacity - 1 - count : count];
+      entry.cell = {static_cast<int>(cell[0]), static_cast<int>(cell[1]) + k, static_cast<int>(cell[2])};
+      entry.distance = distances[k];
+    }
   }
 
   EDDYLINE_INLINE void reflect(Index place) const {
     if (place >= view.counts->outside) return;
-    Entry& entry = cleared(place);
-    const Site site = site_of(entry.padded);
+    Entry& entry = view.list[place];
+    entry.change = Change::none;
+    const Site site = site_of(entry);
     if (others_covering(site.whole, false) == 0) reflect_links(site, entry);
   }
 
   EDDYLINE_INLINE void uncover(Index from_end) const {
     if (from_end >= view.counts->inside) return;
-    Entry& entry = cleared(view.capacity - 1 - from_end);
-    const Site site = site_of(entry.padded);
+    Entry& entry = view.list[view.capacity - 1 - from_end];
+    entry.change = Change::none;
+    const Index3 whole = in_whole(cell_of(entry));
     // Of the bodies that cover a cell, the first refills it.
-    if (!is_covered_next(site.whole) && (others_covering(site.whole, false) & below_own()) == 0)
-      refill(site, entry);
+    if (!is_covered_next(whole) && (others_covering(whole, false) & below_own()) == 0)
+      refill(site_of(entry), entry);
   }
 
   EDDYLINE_INLINE void apply(Index place) const {
     if (!has_change(place)) return;
     Entry& entry = view.list[place];
+    const Index padded = cells.layout.padded_index(cell_of(entry));
     State state;
     if (entry.change == Change::replace) {
       EDDYLINE_UNROLL
       for (int k = 0; k < Cells::kNumbers; ++k) state[k] = entry.numbers[k];
     } else {
-      state = corrected(cells.get(entry.padded), entry);
+      state = corrected(cells.get(padded), entry);
       const Real kept =
           entry.change == Change::cover
               ? 0
@@ -77,7 +96,7 @@ struct MovingWall {
       entry.leak += kept - state[0];
       state[0] = kept;
     }
-    cells.set(entry.padded, state, view.dither_time);
+    cells.set(padded, state, view.dither_time);
   }
 
   EDDYLINE_INLINE void add(Exchange& sum, Index place) const {
@@ -93,12 +112,13 @@ struct MovingWall {
   }
 
  private:
+  static constexpr Real kUnlisted = 8;
+
   struct Site {
     Index padded;
     Index3 cell;
     Index3 whole;
     Vector offset;
-    Vector normal;
     Real distance;
     std::uint32_t walled;  ///< A bit for each link that a body at rest cuts.
   };
@@ -133,12 +153,17 @@ struct MovingWall {
     return Real(physics::weight<D>(kRest)) * undoubling(c) * undoubling(c);
   }
 
-  /// Adds one to a count, and gives what it was.
-  [[nodiscard]] EDDYLINE_INLINE static unsigned counted(unsigned& count) {
+  /// Adds to a count, and gives what it was. Additions to one number wait for each other, so a GPU's
+  /// neighbouring threads make one together.
+  [[nodiscard]] EDDYLINE_INLINE static unsigned reserved(unsigned& count, unsigned more) {
+    if (more == 0) return 0;
 #ifdef __CUDA_ARCH__
-    return atomicAdd(&count, 1);
+    const auto group = cooperative_groups::coalesced_threads();
+    const unsigned before = cooperative_groups::exclusive_scan(group, more);
+    const unsigned last = group.size() - 1;
+    return before + group.shfl(group.thread_rank() == last ? atomicAdd(&count, before + more) : 0, last);
 #else
-    return std::atomic_ref(count).fetch_add(1, std::memory_order_relaxed);
+    return std::atomic_ref(count).fetch_add(more, std::memory_order_relaxed);
 #endif
   }
 
@@ -150,12 +175,8 @@ struct MovingWall {
 #endif
   }
 
-  [[nodiscard]] EDDYLINE_INLINE Entry& cleared(Index place) const {
-    Entry& entry = view.list[place];
-    entry.change = Change::none;
-    entry.force = entry.torque = {};
-    entry.leak = entry.weight = 0;
-    return entry;
+  [[nodiscard]] EDDYLINE_INLINE static Index3 cell_of(const Entry& entry) {
+    return {entry.cell[0], entry.cell[1], entry.cell[2]};
   }
 
   [[nodiscard]] EDDYLINE_INLINE bool has_change(Index place) const {
@@ -182,14 +203,30 @@ struct MovingWall {
     return physics::motion_of_state<D>(state, cells.fluid.acceleration).velocity;
   }
 
-  [[nodiscard]] EDDYLINE_INLINE Site site_of(Index padded) const {
-    const Index row = padded / cells.layout.pitch;
-    Site site{
-        padded, {padded % cells.layout.pitch, row % cells.layout.ny, row / cells.layout.ny}, {}, {}, {}, 0,
-        0};
-    site.whole = in_whole(site.cell);
-    site.offset = view.own.now.offset_of(site.whole);
-    site.distance = view.own.now.distance(site.offset, &site.normal);
+  /// Gives a cell's distance if it belongs on the list, or else kUnlisted.
+  [[nodiscard]] EDDYLINE_INLINE Real locate(const Index3& cell, bool covers) const {
+    const Vector offset = view.own.now.offset_of(in_whole(cell));
+    const Real distance = view.own.now.distance(offset);
+    if (distance >= view.own.now.band) return kUnlisted;
+    const Index padded = cells.layout.padded_index(cell);
+    if (cells.solid(padded)) return kUnlisted;
+    if (covers && distance < 0) cells.set(padded, state_of(0, wall_velocity(offset)), view.dither_time);
+    if (covers && distance >= 0 && view.has_wall_model) add_eddy_viscosity(padded, offset);
+    const bool is_at_surface = distance >= Real(-2 * kFastestSurface) &&
+                               distance <= Real((D == 3 ? 1.74 : 1.42) + view.own.now.kSlack);
+    return is_at_surface ? distance : kUnlisted;
+  }
+
+  [[nodiscard]] EDDYLINE_INLINE Vector normal_at(const Site& site) const {
+    Vector normal;
+    static_cast<void>(view.own.now.distance(site.offset, &normal));
+    return normal;
+  }
+
+  [[nodiscard]] EDDYLINE_INLINE Site site_of(const Entry& entry) const {
+    const Index3 cell = cell_of(entry);
+    const Index padded = cells.layout.padded_index(cell);
+    Site site{padded, cell, in_whole(cell), view.own.now.offset_of(in_whole(cell)), entry.distance, 0};
     Index low = 0;
     for (Index high = view.walled_count; low < high;) {
       const Index middle = (low + high) / 2;
@@ -261,23 +298,41 @@ struct MovingWall {
   };
 
   [[nodiscard]] EDDYLINE_INLINE Cuts cuts_of(const Site& site) const {
+    const PlacedField<Real>& field = view.own.now;
     bool is_at_face = false;
     EDDYLINE_UNROLL
     for (int a = 0; a < D; ++a)
       is_at_face = is_at_face || site.cell[a] == 0 || site.cell[a] == view.cells[a] - 1;
+    const auto way_of = [&](int link) { return is_at_face ? neighbour(site, link).way : vector_of(link); };
+
+    std::uint32_t in_reach = 0;
     Cuts cuts;
+    auto& far_distances = cuts.fractions;  // Until those are known.
     for (int link = 0; link < kLinks; ++link) {
       if (link == kRest) continue;
-      const Vector c = vector_of(link);
-      const Vector way = is_at_face ? neighbour(site, link).way : c;
-      const Real q = view.own.now.cut_fraction(site.offset, site.distance, way);
-      const bool may_be_way_out = cuts.is_pocket && dot(c, c) == 1 && dot(way, way) == 1;
-      if (q > 1 && !may_be_way_out) continue;
-      const Real others = others_fraction(site.whole, way, q, false);
-      if (q > 1 && others > 1 && neighbour(site, link).exists) cuts.is_pocket = false;
-      if (q > 1 || others <= q) continue;
+      far_distances[link] = field.far_distance(site.offset, site.distance, way_of(link));
+      if (far_distances[link] != Real(field.kOutOfReach)) in_reach |= 1U << link;
+    }
+
+    // Each thread of a GPU takes its own next link, so that few of them wait.
+    std::uint32_t blocked = 0;
+    for (; in_reach != 0; in_reach &= in_reach - 1) {
+      const int link = lowest_bit(in_reach);
+      const Vector way = way_of(link);
+      const Real q = field.cut_fraction(site.offset, site.distance, far_distances[link], way);
+      if (q > 1) continue;
+      blocked |= 1U << link;
+      if (others_fraction(site.whole, way, q, false) <= q) continue;
       cuts.links |= 1U << link;
       cuts.fractions[link] = q;
+    }
+
+    for (int face = 0; face < 2 * D && cuts.is_pocket; ++face) {
+      const int link = kRest + (face % 2 == 0 ? -1 : 1) * physics::stride(face / 2);
+      if ((blocked >> link & 1U) != 0) continue;
+      const Neighbour next = neighbour(site, link);
+      cuts.is_pocket = !next.exists || dot(next.way, next.way) != 1 ||
+                       others_fraction(site.whole, next.way, Real(kUncut), false) <= 1;
     }
     return cuts;
   }
@@ -298,7 +353,6 @@ struct MovingWall {
     Vector torque{};
     Real leak = 0;
     Real weight = 0;
-    // Each thread of a GPU takes its own next cut link, so that few of them wait.
     for (std::uint32_t left = cuts.links; left != 0; left &= left - 1) {
       const int link = lowest_bit(left);
       const Neighbour next = neighbour(site, link);
@@ -397,26 +451,29 @@ struct MovingWall {
     if (weights > 0) {
       mean = physics::plus_scaled(State{}, 1 / weights, mean);
       relative = plus({}, 1 / weights, relative);
-      const Vector slip = along_wall(relative, site.normal);
+      const Vector slip = along_wall(relative, normal_at(site));
       const Real share =
           view.has_wall_model ? physics::modelled_share(std::sqrt(dot(slip, slip)), view.viscosity) : 0;
       velocity = plus(plus(velocity, share, slip), distance / physics::larger(height / weights, Real(0.5)),
                       plus(relative, -share, slip));
     }
     replace(entry, state_of(mean[0], velocity, mean));
+    entry.force = entry.torque = {};
     entry.leak = mean[0];
+    entry.weight = 0;
   }
 
   /// What the wall model adds to the wall's velocity. The law of the wall is matched in a cell up the normal,
   /// or in this one if that is not in open fluid.
   [[nodiscard]] EDDYLINE_INLINE Vector slip_of(const Site& site, const State& state) const {
     const PlacedField<Real>& field = view.own.now;
+    const Vector normal = normal_at(site);
     Index3 cell = site.cell;
     Vector offset = site.offset;
     bool is_open = true;
     EDDYLINE_UNROLL
     for (int a = 0; a < D; ++a) {
-      const Real cells_up = std::rint((Real(physics::kMovingMatchHeight) - site.distance) * site.normal[a]);
+      const Real cells_up = std::rint((Real(physics::kMovingMatchHeight) - site.distance) * normal[a]);
       offset[a] += cells_up;
       cell[a] += static_cast<Index>(cells_up);
       if (field.period[a] > 0) cell[a] = wrapped(cell[a], view.cells[a]);
@@ -425,11 +482,11 @@ struct MovingWall {
     const Real height = field.distance(offset);
     if (!is_open || height < Real(physics::kMovingMatchHeight / 2) ||
         cells.solid(cells.layout.padded_index(cell)) || others_covering(in_whole(cell), false) != 0) {
-      const Vector own = along_wall(plus(velocity_of(state), -1, wall_velocity(site.offset)), site.normal);
+      const Vector own = along_wall(plus(velocity_of(state), -1, wall_velocity(site.offset)), normal);
       return slip_under(own, physics::larger(site.distance, Real(0.5)));
     }
     const Vector velocity = velocity_of(cells.get(cells.layout.padded_index(cell)));
-    const Vector outer = along_wall(plus(velocity, -1, wall_velocity(offset)), site.normal);
+    const Vector outer = along_wall(plus(velocity, -1, wall_velocity(offset)), normal);
     const Real speed = std::sqrt(dot(outer, outer));
     if (speed == 0) return {};
     // A stream with no vorticity is faster at a convex wall than above it, and turns against a body that
@@ -439,7 +496,7 @@ struct MovingWall {
     const Real most = Real(physics::kMostBend);
     const Real bend = physics::smaller(physics::larger(curvature * height, -most), most);
     return slip_under(plus(plus({}, 1 / (1 - bend), outer), 2 * height,
-                           physics::cross_product(view.own.angular_velocity, site.normal)),
+                           physics::cross_product(view.own.angular_velocity, normal)),
                       height);
   }
 
@@ -465,6 +522,9 @@ void run_moving_pass(const Loops& loops, MovingPass pass, const MovingWallView<t
                      const Cells& cells) {
   const MovingWall<Cells> wall{cells, view};
   const bool covers = pass == MovingPass::cover_and_list;
+  Box runs = view.box;
+  runs.begin[1] = 0;
+  runs.end[1] = divide_up(view.box.extent(1), wall.kRun);
   // The list fills only the ends of its room, which a CPU's threads must share.
   const auto for_each_place = [&](const auto& body) {
     Loops::kOnHost ? loops.for_each_list(view.capacity, body) : loops.for_each_item(view.capacity, body);
@@ -473,7 +533,9 @@ void run_moving_pass(const Loops& loops, MovingPass pass, const MovingWallView<t
     case MovingPass::list:
     case MovingPass::cover_and_list:
       return loops.for_each_cell(
-          view.box, EDDYLINE_LAMBDA(Index /*i*/, const Index3& cell) { wall.locate(cell, covers); });
+          runs, EDDYLINE_LAMBDA(Index /*i*/, const Index3& run) {
+            wall.locate_run({run[0], wall.view.box.begin[1] + wall.kRun * run[1], run[2]}, covers);
+          });
     case MovingPass::reflect:
       for_each_place(EDDYLINE_LAMBDA(Index i) { wall.reflect(i); });
       return for_each_place(EDDYLINE_LAMBDA(Index i) { wall.uncover(i); });

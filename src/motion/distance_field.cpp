@@ -5,6 +5,7 @@
 #include "eddyline/error.hpp"
 #include "geometry/primitives.hpp"
 #include "geometry/surface/parallel.hpp"
+#include "grid/boxes.hpp"
 #include "grid/slabs.hpp"
 #include "motion/envelope.hpp"
 #include "motion/shape_distance.hpp"
@@ -63,6 +64,9 @@ class DistanceField::Sampler {
       ++i;
     }
 
+    surface::parallel_for(row_count(all),
+                          [&, near = field_.bricks_](Index row) { mark_far_bricks(near, row); });
+
     const Index quads_a_brick = nodes_.extent(2) * kBrick * kBrick;
     field_.quads_.resize(std::ssize(sampled) * quads_a_brick);
     std::vector<BrickSums> sums(sampled.size());
@@ -109,6 +113,17 @@ class DistanceField::Sampler {
       field_.bricks_[index_in(all, brick)] = is_near ? 0
                                              : solid ? FieldFormat::kInSolid
                                                      : FieldFormat::kInFluid;
+    }
+  }
+
+  void mark_far_bricks(std::span<const std::int32_t> bricks, Index row) {
+    const Box all{{}, field_.brick_counts_};
+    for (Index3 brick = row_start(all, row); brick[0] < all.end[0]; ++brick[0]) {
+      const Box round = overlap(grown({brick, shifted(brick, {1, 1, 1})}, 1, 3), all);
+      Index clear = 0;
+      while (clear < round.size() && bricks[index_in(all, cell_in(round, clear))] == FieldFormat::kInFluid)
+        ++clear;
+      if (clear == round.size()) field_.bricks_[index_in(all, brick)] = FieldFormat::kFarInFluid;
     }
   }
 

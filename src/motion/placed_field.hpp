@@ -17,8 +17,9 @@ struct FieldFormat {
 
   // The numbers of bricks with no samples.
   static constexpr std::int32_t kInFluid = -1;
-  static constexpr std::int32_t kInSolid = -2;
-  static constexpr double kDeep = -1;  ///< The distance that all of the latter have.
+  static constexpr std::int32_t kFarInFluid = -2;  ///< No brick that touches it has any, or is in the solid.
+  static constexpr std::int32_t kInSolid = -3;
+  static constexpr double kDeep = -1;  ///< The distance that all bricks in the solid have.
 
   /// Four neighbours along the first two axes, so that two loads give all the corners of a cube.
   struct alignas(8) Quad {
@@ -91,7 +92,7 @@ struct PlacedField {
     const std::int32_t brick =
         bricks[node[0] / kBrick +
                brick_counts[0] * (node[1] / kBrick + brick_counts[1] * (node[2] / kBrick))];
-    if (brick < 0) return brick == FieldFormat::kInFluid ? band : Real(FieldFormat::kDeep);
+    if (brick < 0) return brick == FieldFormat::kInSolid ? Real(FieldFormat::kDeep) : band;
 
     const unsigned rise = layers > 1 ? kBrick * kBrick : 0;
     const FieldFormat::Quad* first = quads + Index{brick} * (layers * kBrick * kBrick) +
@@ -121,14 +122,44 @@ struct PlacedField {
     return Real(FieldFormat::kUnit) * between(near, far, t[1]);
   }
 
-  /// How far along a link the surface first lies, or kUncut. `own` is the distance at its start, which is in
-  /// the fluid. The link is probed at the same points from either end, at most 0.29 cells apart.
+  /// Whether every point within a brick's side of this one is in the fluid, and beyond the band.
+  [[nodiscard]] EDDYLINE_INLINE bool is_far(const Vector& offset) const {
+    if (beyond < 0) return false;
+    physics::Array<int, 3> brick;
+    EDDYLINE_UNROLL
+    for (int a = 0; a < 3; ++a) {
+      const Real place =
+          (physics::inner_product(to_samples[a], offset) + half_extent[a]) / FieldFormat::kBrick;
+      if (place < -1 || place > static_cast<Real>(brick_counts[a] + 1)) return true;
+      brick[a] = static_cast<int>(
+          physics::smaller(physics::larger(place, Real(0)), static_cast<Real>(brick_counts[a] - 1)));
+    }
+    return bricks[brick[0] + brick_counts[0] * (brick[1] + brick_counts[1] * brick[2])] ==
+           FieldFormat::kFarInFluid;
+  }
+
+  /// The distance at the far end of a link, or kOutOfReach if the distances at its ends show that no surface
+  /// lies between them. `own` is that at its start, which is in the fluid.
+  [[nodiscard]] EDDYLINE_INLINE Real far_distance(const Vector& offset, Real own, const Vector& link) const {
+    const Real reach = std::sqrt(physics::inner_product(link, link)) + Real(kSlack);
+    if (own > reach) return Real(kOutOfReach);
+    const Real other = distance(physics::plus_scaled(offset, Real(1), link));
+    return own + other > reach + Real(kSlack) ? Real(kOutOfReach) : other;
+  }
+
+  /// How far along a link the surface first lies, or kUncut.
   [[nodiscard]] EDDYLINE_INLINE Real cut_fraction(const Vector& offset, Real own, const Vector& link) const {
+    const Real other = far_distance(offset, own, link);
+    return other == Real(kOutOfReach) ? Real(kUncut) : cut_fraction(offset, own, other, link);
+  }
+
+  /// The same, given its far_distance(). The link is probed at the same points from either end, at most 0.29
+  /// cells apart.
+  [[nodiscard]] EDDYLINE_INLINE Real cut_fraction(const Vector& offset, Real own, Real other,
+                                                  const Vector& link) const {
     const Real square = physics::inner_product(link, link);
     const Real length = std::sqrt(square);
-    if (own > length + Real(kSlack)) return Real(kUncut);
     const auto at = [&](Real fraction) { return distance(physics::plus_scaled(offset, fraction, link)); };
-    const Real other = at(1);
     const int pieces = 3 + static_cast<int>(square);
     Real from = 0;
     Real outside = own;
@@ -156,6 +187,7 @@ struct PlacedField {
 
   /// By how much interpolation may overstate a distance.
   static constexpr double kSlack = 0.1;
+  static constexpr double kOutOfReach = 8;
 };
 
 }  // namespace eddyline
