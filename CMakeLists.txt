@@ -4,6 +4,7 @@ project(eddyline VERSION 0.1.0 DESCRIPTION "A lattice Boltzmann flow solver" LAN
 option(EDDYLINE_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(EDDYLINE_OPENCL "Build the OpenCL back end if its headers are found" ON)
 option(EDDYLINE_MPI "Build for several ranks if MPI is found" ON)
+option(EDDYLINE_TIFF "Read TIFF stacks, with libtiff" ON)
 option(EDDYLINE_PYTHON "Build the Python module, which needs nanobind" OFF)
 option(EDDYLINE_PACKAGE "Build for other machines, with native code for newer GPUs too" OFF)
 option(EDDYLINE_TESTS "Build the tests" ON)

@@ -74,6 +74,29 @@ std::string grain_pack() {
   return bytes;
 }
 
+/// A scan of 48 voxels a side in 16 bits, with noise, cut from a larger block of cemented grains. The pores
+/// are dark.
+std::string sandstone() {
+  constexpr int kSide = 48;
+  constexpr double kRadius = 6;
+  std::mt19937 random(2);
+  std::vector<Vec3> grains(340);
+  for (Vec3& grain : grains) {
+    for (double& place : grain) place = static_cast<double>(random() % 6000) / 100 - kRadius;
+  }
+  std::string bytes;
+  for (int i = 0; i < kSide * kSide * kSide; ++i) {
+    const int row = i / kSide;
+    const int plane = row / kSide;
+    const Vec3 voxel(i % kSide + 0.5, row % kSide + 0.5, plane + 0.5);
+    double depth = -kRadius;
+    for (const Vec3& grain : grains) depth = std::max(depth, kRadius - norm(voxel - grain));
+    const auto grey = static_cast<unsigned>(30000 + 15000 * std::tanh(2 * depth)) + random() % 2000;
+    bytes += {static_cast<char>(grey % 256), static_cast<char>(grey / 256)};
+  }
+  return bytes;
+}
+
 /// An obstacle file of 100 x 100 x 130 cells that holds a ring, standing across x.
 std::string ring_obstacle() {
   std::string text;
@@ -107,6 +130,7 @@ int main(int count, char** arguments) try {
   write_stl(enlarged(rushton_turbine_mesh(), 300), folder / "rushton_turbine.stl");
   write_stl(enlarged(baffled_tank_mesh(), 300), folder / "baffled_tank.stl");
   write_bytes(grain_pack(), folder / "grain_pack.raw");
+  write_bytes(sandstone(), folder / "sandstone.raw");
   write_bytes(ring_obstacle(), folder / "100_100_130_ring.of");
   return 0;
 } catch (const std::exception& error) {

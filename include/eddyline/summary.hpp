@@ -144,6 +144,8 @@ struct Summary {
   double density_variation = 0;
   std::optional<double> mass_drift;
   std::optional<double> porosity;
+  std::optional<double> connected_porosity;  ///< The part of it in pores that the flow passes through.
+  std::optional<double> tortuosity;  ///< The mean speed over the mean velocity along the drive, at the end.
   /// These two are means if the run has averaged them, unless it ended as steady.
   std::optional<double> permeability;
   std::optional<double> pressure_drop;

@@ -65,6 +65,7 @@ class DistributedSolver final : public Solver {
     return block_->openings();
   }
 
+  [[nodiscard]] PressureLevel pressure_level() const override { return block_->pressure_level(); }
   RigidBodies* rigid_bodies() override { return block_->rigid_bodies(); }
 
   void sample() override {

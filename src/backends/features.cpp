@@ -53,6 +53,8 @@ std::vector<Feature> features_of(const Flow& flow, const Geometry* geometry,
       "the Smagorinsky model (remove solver.turbulence)");
   add(norm(flow.acceleration) > 0, "body force", "a body force (remove fluid.acceleration)");
   add(!flow.openings.empty(), "openings", "openings (drive the flow with velocity and pressure faces)");
+  add(flow.rheology.has_value(), "rheology",
+      "a viscosity that depends on the shear (give fluid.viscosity instead of fluid.rheology)");
   add(flow.whole != nullptr, "ranks",
       "a grid that is shared among ranks (run it on one rank, without mpirun)");
   add(flow.nesting.has_value(), "levels", "a refined grid (remove [[refine]])");

@@ -50,6 +50,8 @@ class ReferenceBackend final : public Backend {
                                  "levels",
                                  "spin",
                                  "moving bodies",
+                                 "rheology",
+                                 "porous zones",
                                  "sponge"};
     for (const reference::Average& average : reference::kAverages) all.emplace_back(average.name);
     return all;

@@ -55,6 +55,9 @@ void BoundaryForcing::add_openings(const Geometry& geometry) {
       formulas.velocity[axis] = split(opening.velocity[axis], opening.is_ramped);
     formulas.flow_rate = split(opening.flow_rate, opening.is_ramped);
     formulas.density = split(opening.density, opening.is_ramped);
+    formulas.first_departure = static_cast<int>(time_coefficients());
+    for (int k = 0; k < DevelopedFlow::kContours && opening.profile == Profile::womersley; ++k)
+      add_time_factor({0.0, {}, false});
   }
   for (const CutLink& link : geometry.links) {
     if (link.opening == 0) continue;
@@ -62,7 +65,8 @@ void BoundaryForcing::add_openings(const Geometry& geometry) {
     const double area = link_area(flow_, link.opening - 1, link.direction);
     const Vec3 middle = point_on_link(whole.grid, whole.grid.cell(link.cell), link.direction, 0.5);
     formulas.profile_flux += area * formulas.section.profile(middle);
-    formulas.developed.add_link(formulas.section, middle, area);
+    formulas.developed.add_link(formulas.section, middle, area,
+                                flow_.openings[link.opening - 1].profile == Profile::womersley);
   }
 }
 
@@ -79,7 +83,12 @@ void BoundaryForcing::add_opening_terms(const Index3& cell, const BoundaryLink& 
   const Vec3 middle = point_on_link(flow_.grid, cell, link.direction, 0.5);
   const double share = formulas.section.profile(middle) / formulas.profile_flux;
   if (flow_.openings[link.opening].kind == OpeningKind::flow_rate) {
-    add_value(formulas.flow_rate, middle, share * link_area(flow_, link.opening, link.direction), terms);
+    const double area = link_area(flow_, link.opening, link.direction);
+    add_value(formulas.flow_rate, middle, share * area, terms);
+    if (flow_.openings[link.opening].profile != Profile::womersley) return;
+    const auto [inner, part] = formulas.section.between_contours(middle);
+    terms.push_back({formulas.first_departure + inner, part * area});
+    if (inner > 0) terms.push_back({formulas.first_departure + inner - 1, (1 - part) * area});
     return;
   }
   for (int axis = 0; axis < 3; ++axis) {

@@ -87,6 +87,11 @@ class BoundaryForcing {
 
   /// What an opening adds to its imposed density.
   void set_trim(int opening, double trim) { factor(kFirstTrimCoefficient + opening).formula = trim; }
+  /// What an opening with Womersley's profile adds to the steady one, on each contour.
+  void set_departures(int opening, const DevelopedFlow::Speeds& speeds) {
+    for (int k = 0; k < DevelopedFlow::kContours; ++k)
+      factor(openings_[opening].first_departure + k).formula = speeds[k];
+  }
   /// The mass that each wall cell of a chamber gains in a step.
   void set_mass_source(int chamber, double mass) {
     factor(first_mass_coefficient() + chamber).formula = mass;
@@ -119,6 +124,7 @@ class BoundaryForcing {
     std::array<FaceFormula, 3> velocity{};
     FaceFormula flow_rate{};
     FaceFormula density{};
+    int first_departure = 0;  ///< The time coefficient of the outermost contour.
   };
 
   [[nodiscard]] int first_mass_coefficient() const {

@@ -4,6 +4,7 @@
 
 #include "case/stages.hpp"
 #include "case/text.hpp"
+#include "case/time_table.hpp"
 #include "eddyline/error.hpp"
 #include "geometry/airfoil.hpp"
 #include "geometry/voxels.hpp"
@@ -47,7 +48,8 @@ class BodyReader {
                       "voxel_size",    "origin",    "mirror",     "inside",
                       "moment_center", "airfoil",   "chord",      "angle_of_attack",
                       "position",      "groups",    "roughness",  "roughness_length",
-                      "spin",          "motion"});
+                      "spin",          "motion",    "threshold",  "pores",
+                      "bits",          "byte_order"});
     Body body = body_.find("mesh") != nullptr      ? meshed()
                 : body_.find("airfoil") != nullptr ? airfoil()
                 : body_.find("voxels") != nullptr  ? voxelled()
@@ -157,7 +159,8 @@ class BodyReader {
   }
 
   [[nodiscard]] Body voxelled() const {
-    allow_for("voxels", {"voxels", "dimensions", "solid", "voxel_size", "origin", "mirror"});
+    allow_for("voxels", {"voxels", "dimensions", "solid", "voxel_size", "origin", "mirror", "threshold",
+                         "pores", "bits", "byte_order"});
     const Shape shape = read_voxels(body_, units_, defaults_);
     Vec3 center = middle(bounds(shape));
     if (is_flat()) center[2] = 0.5;
@@ -234,6 +237,11 @@ void anchor(Value& file, const std::filesystem::path& folder) {
   file.text = (error ? path : parent / path.filename()).string();
 }
 
+void anchor_tables(Value& value, const std::filesystem::path& folder) {
+  if (is_time_table(value)) return anchor(*value.find("table"), folder);
+  for (Value& item : value.items) anchor_tables(item, folder);
+}
+
 VoxelDefaults voxel_defaults(const Value& document, const Plan& plan) {
   VoxelDefaults defaults{plan.units.length, plan.flow.grid.cells};
   const Value domain = document.section("domain");
@@ -264,7 +272,8 @@ void note_voxel_size(const Value& table, const VoxelDefaults& defaults, Plan& pl
 
 }  // namespace
 
-void anchor_body_paths(Value& document, const std::filesystem::path& folder) {
+void anchor_paths(Value& document, const std::filesystem::path& folder) {
+  anchor_tables(document, folder);
   if (document.sections("body").empty()) return;
   for (Value& body : document.find("body")->items) {
     for (const std::string_view key : {"mesh", "airfoil", "voxels"}) {

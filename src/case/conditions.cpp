@@ -281,7 +281,11 @@ void impose(const Conditions& conditions, Plan& plan) {
     Opening& opening = plan.flow.openings.emplace_back(given.opening);
     if (opening.kind == OpeningKind::velocity) opening.velocity = lattice_velocity(given.condition, units);
     opening.flow_rate = given.flow_rate.rescaled({}, 1, units.time, units.time / units.volume(), 0);
-    opening.density = excess_density(given.condition, units);
+    if (given.condition.outlet) {
+      opening.outlet = outlet_on_lattice(given.condition, units);
+    } else {
+      opening.density = excess_density(given.condition, units);
+    }
     plan.opening_names.push_back(given.name);
   }
   if (const auto& initial = conditions.initial) {

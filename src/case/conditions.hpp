@@ -21,6 +21,7 @@ struct Condition {
   std::optional<Expression> pressure;
   std::shared_ptr<const FlowArrays> arrays;    ///< At the start only. Their formulas are zero, or absent.
   std::vector<Vec3> samples;                   ///< Some of the places where it applies.
+  std::optional<LumpedOutlet> outlet{};        ///< Of an opening. Its back pressure is `pressure`.
   std::string_view velocity_key = "velocity";  ///< Of the source, for messages.
 };
 

@@ -15,7 +15,10 @@ constexpr double kCreepingDrag = 25;
 class Resistance {
  public:
   Resistance(const Stream& stream, double viscosity, const Plan& plan)
-      : sections_(stream.route.sections), viscosity_(viscosity), is_flat_(plan.units.dimensions == 2) {
+      : sections_(stream.route.sections),
+        axis_(stream.axis),
+        viscosity_(viscosity),
+        is_flat_(plan.units.dimensions == 2) {
     const Grid& grid = plan.flow.grid;
     for (const Face& face : plan.flow.faces)
       roughness_ = std::max(roughness_, face.roughness * plan.units.length);
@@ -31,6 +34,7 @@ class Resistance {
     // Borda and Carnot's loss, where the jet from a throat spreads again.
     quadratic_ = std::pow(1 / narrowest.area - 1 / sections_.back().area, 2) / 2;
     for (const Section& section : sections_) quadratic_ += section.frontal / (2 * std::pow(section.area, 3));
+    for (const PorousZone& zone : plan.flow.porous_zones) add_zone(zone, widest.area, plan);
   }
 
   [[nodiscard]] double drop(double flow_rate, bool turbulent) const {
@@ -55,6 +59,20 @@ class Resistance {
   }
 
  private:
+  /// The flow goes round one that leaves a good part of the section free, and loses little.
+  void add_zone(const PorousZone& zone, double section, const Plan& plan) {
+    const Cuboid domain = domain_box(plan.flow.grid);
+    Cuboid box{zone.min, zone.max};
+    if (is_flat_) box = {{box.min[0], box.min[1], 0}, {box.max[0], box.max[1], 1}};
+    box = intersection(box, domain);
+    const Vec3 sides = box.max - box.min;
+    const double face = sides[0] * sides[1] * sides[2] / sides[axis_] * plan.units.area();
+    if (face < 0.8 * std::ranges::min(sections_, {}, &Section::area).area) return;
+    const double area = std::min(face, section);
+    linear_ += viscosity_ * zone.darcy[axis_] * sides[axis_] / plan.units.length / area;
+    quadratic_ += zone.forchheimer[axis_] * sides[axis_] / (area * area);
+  }
+
   [[nodiscard]] double wall_stress(const Section& section, double speed, bool turbulent) const {
     const double width = section.hydraulic_diameter();
     // Darcy's friction factor times the Reynolds number: in grains by Kozeny and Carman, between plates, in a
@@ -69,6 +87,7 @@ class Resistance {
   }
 
   std::span<const Section> sections_;
+  int axis_;
   double viscosity_;
   bool is_flat_;
   double roughness_ = 0;  ///< Of the roughest wall.
@@ -108,22 +127,26 @@ class Estimator {
 
   /// From the first port that holds a pressure to the one that differs most from it.
   [[nodiscard]] std::optional<Stream> between_pressures() {
-    std::optional<std::size_t> first;
+    const auto is_open = [](const Port& port) { return port.holds_pressure() && port.area > 0; };
+    const auto plain = std::ranges::find_if(
+        ports_, [&](const Port& port) { return is_open(port) && !port.condition->outlet; });
+    if (plain == ports_.end()) return std::nullopt;
+    const auto first = static_cast<std::size_t>(plain - ports_.begin());
     Stream stream;
     Waveform strongest;
     for (std::size_t i = 0; i < ports_.size(); ++i) {
-      if (!ports_[i].holds_pressure() || ports_[i].area == 0) continue;
-      if (!first) first = i;
-      const Signal from = pressure_of(ports_[*first]);
+      if (!is_open(ports_[i]) || (ports_[i].condition->outlet && ports_[i].condition->outlet->share))
+        continue;
+      const Signal from = pressure_of(ports_[first]);
       const Signal to = pressure_of(ports_[i]);
-      const double head = dot(fluid_.acceleration, ports_[i].center - ports_[*first].center);
+      const double head = dot(fluid_.acceleration, ports_[i].center - ports_[first].center);
       const auto difference = [&](double time) {
         return (from.at(time) - to.at(time)) / plan_.units.density + head;
       };
-      Waveform wave = sample({difference, i != *first && (from.varies || to.varies)}, 0, horizon_.end);
+      Waveform wave = sample({difference, i != first && (from.varies || to.varies)}, 0, horizon_.end);
       if (wave.peak() <= strongest.peak()) continue;
       strongest = std::move(wave);
-      stream.inlets = {*first};
+      stream.inlets = {first};
       stream.outlets = {i};
     }
     if (stream.inlets.empty() || !find_route(stream)) return std::nullopt;
@@ -175,6 +198,7 @@ class Estimator {
 
   /// Follows inertance * dQ/dt = head - drop(Q) from rest.
   [[nodiscard]] Waveform response(const Stream& stream, const Waveform& head, bool turbulent) const {
+    if (ends_in_windkessel(stream)) return response_of_windkessels(stream, head, turbulent);
     const Resistance resistance(stream, fluid_.viscosity, plan_);
     const double inertance = stream.inertance();
     const double terminal = resistance.flow_rate(head.peak(), turbulent);
@@ -196,6 +220,45 @@ class Estimator {
       rate.samples.push_back(now);
     }
     return rate;
+  }
+
+  /// The same behind Windkessels, which count as one of the outlet's kind with the conductance of all.
+  [[nodiscard]] Waveform response_of_windkessels(const Stream& stream, Waveform head, bool turbulent) const {
+    const LumpedOutlet& own = *ports_[stream.outlets.front()].condition->outlet;
+    double copies = 0;
+    for (const Port& port : ports_) {
+      const auto& other = port.condition->outlet;
+      if (other && !other->share) copies += (own.proximal + own.distal) / (other->proximal + other->distal);
+    }
+    const double scale = 1 / (copies * plan_.units.density);
+    if (head.samples.size() == 1) {
+      const double pressure = head.samples.front().value;
+      head.samples.resize(256);
+      for (double i = 1; auto& each : head.samples)
+        each = {(horizon_.end > 0 ? horizon_.end : 1e9) * i++ / 256, pressure, 0};
+    }
+    const Resistance resistance(stream, fluid_.viscosity, plan_);
+    Waveform rate;
+    Waveform::Sample now;
+    double charge = own.charge / plan_.units.density;
+    for (const auto& [time, pressure, slope] : head.samples) {
+      const double step = time - now.time;
+      const double kept = 1 - step / (step + own.distal * own.compliance);
+      const double charging = scale * own.distal * (1 - kept);
+      const double size = std::max(std::abs(now.value), 1e-100);
+      const double inertia = stream.inertance() / step;
+      const double next =
+          (inertia * now.value + pressure - kept * charge) /
+          (inertia + scale * own.proximal + charging + resistance.drop(size, turbulent) / size);
+      charge = kept * charge + charging * next;
+      now = {time, next, (next - now.value) / step};
+      rate.samples.push_back(now);
+    }
+    return rate;
+  }
+
+  [[nodiscard]] bool ends_in_windkessel(const Stream& stream) const {
+    return stream.is_driven && !stream.outlets.empty() && ports_[stream.outlets.front()].condition->outlet;
   }
 
   std::optional<Stream> driven(Stream stream, const Waveform& head) {
@@ -225,7 +288,8 @@ class Estimator {
     stream.reynolds = stream.speed * stream.width / fluid_.viscosity;
     const double drop = resistance.drop(stream.flow_rate, stream.is_turbulent);
     stream.settling_time = drop > 0 ? stream.inertance() * stream.flow_rate / drop : HUGE_VAL;
-    if (stream.is_driven) return;  // The pressures that drive it are known, and a force needs none.
+    if (stream.is_driven && !ends_in_windkessel(stream))
+      return;  // The pressures that drive it are known, and a force needs none.
     double steepest = 0;
     for (const auto& each : rate.samples) {
       if (each.time >= horizon_.watched_from) steepest = std::max(steepest, std::abs(each.slope));

@@ -17,7 +17,8 @@ inline constexpr double kTurbulentDuctReynolds = 4000;
 struct Fluid {
   double viscosity = 0;  ///< Kinematic.
   Vec3 acceleration;
-  Vec3 gravity{};  ///< It acts on free bodies alone.
+  Vec3 gravity{};                      ///< It acts on free bodies alone.
+  std::optional<Rheology> rheology{};  ///< With one, `viscosity` is that at the flow's typical shear rate.
 };
 
 /// In seconds.
@@ -57,6 +58,9 @@ struct Estimate {
   double pressure = 0;       ///< Between its extremes, per unit density.
   double obstacle_size = 0;  ///< Of the largest body that the fluid flows round; zero if there is none.
   double room = 0;           ///< The least width of the domain or its duct.
+  /// The hydraulic diameter of the pores, if the flow creeps through voxels to a steady state with TRT; else
+  /// zero.
+  double pore_diameter = 0;
   bool has_walls = false;
   bool is_confined = false;  ///< Whether walls lie on both sides of the stream.
 

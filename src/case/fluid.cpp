@@ -8,13 +8,13 @@
 namespace eddyline::casefile {
 namespace {
 
-/// At 20 degrees C and one atmosphere.
+/// At 20 degrees C and one atmosphere. Blood is at 37 degrees, and at a high shear rate.
 struct NamedFluid {
   double density;
   double dynamic_viscosity;
 };
-constexpr std::array<std::string_view, 2> kFluidNames{"water", "air"};
-constexpr std::array<NamedFluid, 2> kFluids{{{998.2, 1.002e-3}, {1.204, 1.813e-5}}};
+constexpr std::array<std::string_view, 3> kFluidNames{"water", "air", "blood"};
+constexpr std::array<NamedFluid, 3> kFluids{{{998.2, 1.002e-3}, {1.204, 1.813e-5}, {1060, 3.5e-3}}};
 
 double kinematic_viscosity(const Value& given, const Units& units) {
   if (given.kind != Value::Kind::text || !has_unit_of(given.text, kDynamicViscosity))
@@ -42,8 +42,14 @@ Fluid read_fluid(const Value& table, Plan& plan) {
     fluid.viscosity = named.dynamic_viscosity / named.density;
   }
   if (density != nullptr) units.density = density->as_positive(kDensity);
-  if (name == nullptr || table.find("viscosity") != nullptr)
+  if (const Value* rheology = table.find("rheology")) {
+    if (const Value* viscosity = table.find("viscosity"))
+      viscosity->fail("and rheology both give the viscosity; remove one of them");
+    fluid.rheology = read_rheology(*rheology, units);
+    fluid.viscosity = fluid.rheology->viscosity_at(1);  // Until the flow's own shear rate is known.
+  } else if (name == nullptr || table.find("viscosity") != nullptr) {
     fluid.viscosity = kinematic_viscosity(table.require("viscosity", kViscosity.example), units);
+  }
   if (const Value* acceleration = table.find("acceleration"))
     fluid.acceleration = acceleration->as_vector(kAcceleration, units.dimensions);
   if (const Value* gravity = table.find("gravity"))

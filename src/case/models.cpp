@@ -170,7 +170,7 @@ void choose_precision(const Value& document, const Problem& problem, Plan& plan)
 }  // namespace
 
 std::string describe_reynolds(double reynolds) {
-  if (!(reynolds >= 100 && reynolds < 1e6)) return fmt::format("Re {:.2g}", reynolds);
+  if (!(reynolds >= 99.5 && reynolds < 1e6)) return fmt::format("Re {:.2g}", reynolds);
   const double digit = std::pow(10.0, std::floor(std::log10(reynolds)) - 1);
   return fmt::format("Re {:.0f}", std::round(reynolds / digit) * digit);
 }

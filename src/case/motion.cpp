@@ -6,6 +6,7 @@
 
 #include "case/stages.hpp"
 #include "case/text.hpp"
+#include "case/time_table.hpp"
 #include "motion/envelope.hpp"
 
 namespace eddyline::casefile {
@@ -198,7 +199,8 @@ void check_body(const Value& table, const Body& body, const Plan& plan) {
 }  // namespace
 
 double radians_in(const Value& given, const Dimension& dimension) {
-  const bool has_unit = given.kind == Value::Kind::text && has_unit_of(given.text, dimension);
+  const bool has_unit =
+      is_time_table(given) || (given.kind == Value::Kind::text && has_unit_of(given.text, dimension));
   return has_unit ? std::pow(kRadiansADegree, dimension.powers[3]) : 1;
 }
 

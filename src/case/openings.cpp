@@ -14,12 +14,15 @@ struct DriveKey {
   std::string_view key;
   OpeningKind kind;
 };
-constexpr std::array<DriveKey, 4> kDrives{{{"velocity", OpeningKind::velocity},
+constexpr std::array<DriveKey, 7> kDrives{{{"velocity", OpeningKind::velocity},
                                            {"flow_rate", OpeningKind::flow_rate},
                                            {"mass_flow_rate", OpeningKind::flow_rate},
-                                           {"pressure", OpeningKind::pressure}}};
+                                           {"pressure", OpeningKind::pressure},
+                                           {"windkessel", OpeningKind::pressure},
+                                           {"resistance", OpeningKind::pressure},
+                                           {"flow_split", OpeningKind::pressure}}};
 /// In the order of Profile.
-constexpr std::array<std::string_view, 3> kProfiles{"uniform", "parabolic", "turbulent"};
+constexpr std::array<std::string_view, 4> kProfiles{"uniform", "parabolic", "turbulent", "womersley"};
 constexpr int kSamples = 256;
 
 const DriveKey& drive_of(const Value& table) {
@@ -32,7 +35,9 @@ const DriveKey& drive_of(const Value& table) {
     found = &drive;
   }
   if (found == nullptr)
-    table.fail("nothing drives it; add velocity, flow_rate, mass_flow_rate or pressure, as in pressure = 0");
+    table.fail(
+        "nothing drives it; add velocity, flow_rate, mass_flow_rate, pressure, windkessel, resistance or "
+        "flow_split, as in pressure = 0");
   return *found;
 }
 
@@ -57,11 +62,14 @@ Profile profile_of(const Value& table, OpeningKind kind) {
   const Value* given = table.find("profile");
   if (given == nullptr) return kind == OpeningKind::flow_rate ? Profile::parabolic : Profile::uniform;
   if (kind == OpeningKind::pressure) given->fail("applies only with velocity or flow_rate; remove it");
-  return static_cast<Profile>(given->as_place_among(kProfiles));
+  const auto profile = static_cast<Profile>(given->as_place_among(kProfiles));
+  if (profile == Profile::womersley && kind != OpeningKind::flow_rate)
+    given->fail("follows the history of a flow rate; give flow_rate instead of velocity");
+  return profile;
 }
 
 double peak_of(Profile profile, int dimensions) {
-  if (profile == Profile::parabolic) return dimensions == 2 ? 1.5 : 2;
+  if (profile == Profile::parabolic || profile == Profile::womersley) return dimensions == 2 ? 1.5 : 2;
   return profile == Profile::turbulent ? kTurbulentPeak : 1;
 }
 
@@ -93,7 +101,12 @@ void read_drive(const Value& table, const Units& units, OpeningCondition& result
   Condition& condition = result.condition;
   const std::string_view key = drive_of(table).key;
   const Value& given = *table.find(key);
-  if (opening.kind == OpeningKind::pressure) {
+  const bool is_lumped = opening.kind == OpeningKind::pressure && key != "pressure";
+  if (const Value* back = table.find("distal_pressure"); back != nullptr && !is_lumped)
+    back->fail("applies only with windkessel or resistance; remove it");
+  if (is_lumped) {
+    read_lumped_outlet(given, units, condition);
+  } else if (opening.kind == OpeningKind::pressure) {
     condition.pressure = given.as_formula(kPressure);
   } else if (opening.kind == OpeningKind::flow_rate) {
     result.flow_rate = flow_rate_in(given, units);
@@ -111,7 +124,7 @@ void read_drive(const Value& table, const Units& units, OpeningCondition& result
 
 OpeningCondition read_opening(const Value& table, const Units& units) {
   table.allow_keys({"name", "center", "radius", "normal", "velocity", "flow_rate", "mass_flow_rate",
-                    "pressure", "profile"});
+                    "pressure", "profile", "windkessel", "resistance", "flow_split", "distal_pressure"});
   const bool is_flat = units.dimensions == 2;
   OpeningCondition result;
   Opening& opening = result.opening;
@@ -156,13 +169,17 @@ void choose_profiles(const Passage& passage, const Fluid& fluid, const Horizon& 
     const double width = dimensions == 2 ? 2 * area : 2 * std::sqrt(area / pi);  // The hydraulic diameter.
     const Waveform rate = sample(flow_rate_of(passage.ports(), std::array{kFaces + i}), 0, horizon.end);
     const bool turbulent = is_turbulent(rate, area, width, fluid.viscosity);
-    given.opening.profile = turbulent ? Profile::turbulent : Profile::parabolic;
+    const bool pulses = !turbulent && !rate.is_monotonic();
+    given.opening.profile = turbulent ? Profile::turbulent : pulses ? Profile::womersley : Profile::parabolic;
     given.peak = peak_of(given.opening.profile, dimensions);
     const std::string key = fmt::format("opening.{}.profile", i);
     plan.choices.push_back({key, std::string(kProfiles[static_cast<int>(given.opening.profile)]),
-                            fmt::format("the flow there is {}, at {}", turbulent ? "turbulent" : "laminar",
+                            fmt::format("the flow there is {}, at {}",
+                                        turbulent ? "turbulent"
+                                        : pulses  ? "laminar and pulses"
+                                                  : "laminar",
                                         describe_reynolds(rate.peak() / area * width / fluid.viscosity))});
-    if (turbulent) plan.version_1_settings.push_back(key + "=parabolic");
+    if (turbulent || pulses) plan.version_1_settings.push_back(key + "=parabolic");
   }
 }
 

@@ -124,10 +124,16 @@ std::vector<std::string> displaced_by(const Value& value, const Value& table) {
   if (value.path == "run.lattice_velocity") return {"relaxation_time"};
   if (value.path == "run.relaxation_time") return {"lattice_velocity"};
   if (value.path == "solver.turbulence" && value.text == "none") return {"smagorinsky_constant"};
+  if (value.path == "fluid.viscosity") return {"rheology"};
+  if (value.path == "fluid.rheology") return {"viscosity"};
   if (table.path.starts_with("opening.")) {
-    std::vector<std::string> drives{"velocity", "flow_rate", "mass_flow_rate", "pressure"};
-    if (value.key == "pressure") drives.emplace_back("profile");
-    if (std::erase(drives, value.key) > 0) return drives;
+    std::vector<std::string> drives{"velocity",   "flow_rate",  "mass_flow_rate", "pressure",
+                                    "flow_split", "windkessel", "resistance"};
+    const auto place = std::ranges::find(drives, value.key) - drives.begin();
+    if (std::erase(drives, value.key) == 0) return {};
+    if (place >= 3) drives.emplace_back("profile");
+    if (place < 5) drives.emplace_back("distal_pressure");
+    return drives;
   }
   if (table.path != "boundary") return {};
   const std::string axis = value.key.substr(0, 1);

@@ -5,6 +5,7 @@
 #include "case/document.hpp"
 #include "case/draft.hpp"
 #include "case/stages.hpp"
+#include "case/time_table.hpp"
 #include "eddyline/error.hpp"
 #include "parallel/threads.hpp"
 
@@ -23,10 +24,11 @@ struct Heading {
 /// The sections written in single brackets. Those in double brackets are checked where they are read.
 const std::vector<Heading>& plain_sections() {
   static const std::vector<Heading> sections{
-      {"fluid", {"name", "viscosity", "density", "acceleration", "gravity"}},
+      {"fluid", {"name", "viscosity", "rheology", "density", "acceleration", "gravity"}},
       {"domain", {"size", "origin", "cell_size"}},
       {"boundary", {"x", "y", "z", "x_min", "x_max", "y_min", "y_max", "z_min", "z_max"}},
       {"reference", {"velocity", "length", "area", "drag_direction", "lift_direction"}},
+      {"sample", {"axis"}},
       {"initial", {"velocity", "pressure"}},
       {"run",
        {"time", "steps", "lattice_velocity", "relaxation_time", "ramp_time", "disturbance", "ramped", "start",
@@ -35,8 +37,9 @@ const std::vector<Heading>& plain_sections() {
        {"lattice", "collision", "precision", "memory", "turbulence", "smagorinsky_constant", "wall_model",
         "walls", "split_hydrostatic"}},
       {"output",
-       {"fields", "images", "fields_every", "images_every", "history_every", "surfaces", "mean_fields",
-        "vorticity", "q_criterion", "checkpoint", "checkpoint_every", "view_from", "vortex_threshold"}}};
+       {"fields", "images", "fields_every", "images_every", "surfaces_every", "history_every", "surfaces",
+        "mean_fields", "vorticity", "q_criterion", "checkpoint", "checkpoint_every", "view_from",
+        "vortex_threshold"}}};
   return sections;
 }
 
@@ -55,7 +58,7 @@ bool keeps_its_meaning(std::string_view key, const Value& table, const Heading& 
   if (table.key.empty() || (table.key == "solver" && home.name == "run") ||
       (table.key == "run" && home.name == "solver"))
     return true;
-  const Words common{"size",      "origin", "length", "area",   "pressure", "time",      "steps",
+  const Words common{"axis",      "size",   "origin", "length", "area",     "pressure",  "time",      "steps",
                      "precision", "memory", "walls",  "fields", "surfaces", "vorticity", "turbulence"};
   return home.name != "boundary" && std::ranges::count(common, key) == 0;
 }
@@ -75,7 +78,7 @@ void check_table(const Value& table, const Words& keys) {
 
 /// Runs before anything is read, so that a misspelt key is not reported as a missing one.
 void check_keys(const Value& document) {
-  Words names{"version", "body", "opening", "refine", "probe", "slice", "region"};
+  Words names{"version", "body", "opening", "porous", "refine", "probe", "slice", "region"};
   for (const Heading& section : plain_sections()) names.push_back(section.name);
   check_table(document, names);
   for (const Heading& section : plain_sections()) check_table(document.section(section.name), section.keys);
@@ -107,6 +110,7 @@ Plan plan_of(const Value& document) {
   mirror_samples(document, fluid.acceleration, plan);
   check_motions(document, fluid, plan);
   read_refinements(document, fluid, plan);
+  read_porous_zones(document, plan);
   Conditions conditions = read_conditions(document, plan);
   const Value* roughness = read_roughness(document, conditions, plan);
 
@@ -114,14 +118,23 @@ Plan plan_of(const Value& document) {
   const Passage passage(conditions, plan);
   Problem problem{fluid, passage, read_horizon(document, fluid, plan), {}, {}};
   split_hydrostatics(document.section("solver"), passage, conditions, fluid, plan);
-  choose_profiles(passage, fluid, problem.horizon, conditions, plan);
-  problem.imposed = survey(conditions, plan.flow.grid, problem.horizon.end);
+  prepare_lumped_outlets(run, passage, problem.horizon, conditions, plan);
   problem.motions = survey_motions(document, fluid, problem.horizon.end, plan);
   double surface_speed = fastest_spin(plan);
   for (const MotionSurvey& motion : problem.motions)
     surface_speed = std::max(surface_speed, motion.top_speed);
-  problem.imposed.max_speed = std::max(problem.imposed.max_speed, surface_speed);
-  problem.estimate = estimate_flow(passage, problem.imposed, fluid, problem.horizon, plan);
+  const auto estimate = [&] {
+    problem.imposed = survey(conditions, plan.flow.grid, problem.horizon.end);
+    problem.imposed.max_speed = std::max(problem.imposed.max_speed, surface_speed);
+    problem.estimate = estimate_flow(passage, problem.imposed, fluid, problem.horizon, plan);
+  };
+  if (fluid.rheology) {
+    estimate();
+    settle_viscosity(problem, plan, fluid);
+  }
+  choose_profiles(passage, fluid, problem.horizon, conditions, plan);
+  estimate();
+  problem.estimate.pore_diameter = creeping_pore_diameter(document, problem, plan);
   plan.units.pressure_zero = problem.imposed.pressure_zero;
 
   // The lattice that suits it.
@@ -133,6 +146,7 @@ Plan plan_of(const Value& document) {
     if (body.spin) body.spin->rate = plan.units.time * body.spin->rate;
   }
   scale_motions(fluid, plan);
+  scale_rheology(document, fluid, plan);
   read_run_length(run, problem, plan);
   const double duration = static_cast<double>(plan.schedule.steps) * plan.units.time;
   Survey imposed = survey(conditions, plan.flow.grid, duration);
@@ -149,6 +163,7 @@ Plan plan_of(const Value& document) {
   read_probes(document, plan);
   read_slices_and_regions(document, plan);
   check_pressure_units(conditions, imposed, plan);
+  review_tables(document, plan);
   advise(problem, imposed, plan);
   split_into_groups(document, groups, plan);
   plan.text = text_as_run(document, plan);
@@ -163,8 +178,11 @@ Plan casefile::make_plan(Value document, const std::filesystem::path& folder) {
   if (document.items.empty()) document.fail("the case is empty; write one with `eddyline new MESH`");
   check_version(document);
   check_keys(document);
-  anchor_body_paths(document, folder);
-  return plan_of(document);
+  anchor_paths(document, folder);
+  const std::vector<ChosenSetting> of_sample = expand_sample(document);
+  Plan plan = plan_of(document);
+  plan.choices.insert(plan.choices.begin(), of_sample.begin(), of_sample.end());
+  return plan;
 }
 
 SurfaceOptions Plan::surface_options() const {

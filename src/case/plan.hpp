@@ -49,6 +49,7 @@ struct Schedule {
   Index history_every = 1;     ///< Never zero. The run is checked for divergence at least this often.
   Index fields_every = 0;
   Index images_every = 0;
+  Index surfaces_every = 0;
   Index checkpoint_every = 0;
   bool final_checkpoint = true;
   bool final_fields = true;
@@ -59,6 +60,7 @@ struct Schedule {
   std::optional<Index> average_from;  ///< Less than `steps`.
   /// Stop once the main figure's mean is known to this share of it.
   std::optional<double> sampling_error;
+  double period = 0;       ///< In steps: that of the tables which repeat, if they have one in common.
   Index sample_every = 1;  ///< For averages. Never zero.
   /// Stop when the velocity's relative L2 change over `convective_steps` is less.
   std::optional<double> steady;

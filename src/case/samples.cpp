@@ -2,6 +2,7 @@
 
 #include "case/stages.hpp"
 #include "case/text.hpp"
+#include "flow/scheme.hpp"
 #include "geometry/voxels.hpp"
 
 // A scan's pores do not go on where its two ends meet, so as a periodic sample it would have a partly closed
@@ -39,12 +40,6 @@ bool runs_through(const Voxels& voxels, const Box& part, const Grid& grid, int a
                     static_cast<double>(place)) < 1e-2;
   };
   return part.size() > 0 && is_at(part.begin[axis], 0) && is_at(part.end[axis], grid.cells[axis]);
-}
-
-bool ends_match(const Voxels& voxels, const Box& part, int axis) {
-  const std::vector<Index> changes = voxels.changes_along(axis, part);
-  const Index inside = changes.size() > 1 ? *std::max_element(changes.begin() + 1, changes.end()) : 0;
-  return static_cast<double>(changes.front()) <= kMismatch * static_cast<double>(inside);
 }
 
 /// Makes a body that is the same all along an axis, such as a core's sleeve, go on through the mirror image.
@@ -154,6 +149,38 @@ class Mirror {
 };
 
 }  // namespace
+
+bool ends_match(const Voxels& voxels, const Box& part, int axis) {
+  const std::vector<Index> changes = voxels.changes_along(axis, part);
+  const Index inside = changes.size() > 1 ? *std::max_element(changes.begin() + 1, changes.end()) : 0;
+  return static_cast<double>(changes.front()) <= kMismatch * static_cast<double>(inside);
+}
+
+double creeping_pore_diameter(const Value& document, const Problem& problem, const Plan& plan) {
+  const Value solver = document.section("solver");
+  const Value* collision = solver.find("collision");
+  const bool is_auto = collision == nullptr || collision->is_auto();
+  const auto scan = std::ranges::find_if(plan.bodies, &Body::is_voxels);
+  const auto& stream = problem.estimate.stream;
+  Scheme scheme = plan.flow.scheme;
+  if (is_auto) scheme.collision = Collision::trt;
+  const bool has_trt = scheme.collision == Collision::trt && !find_mismatch(scheme) && plan.depth() == 0 &&
+                       !plan.has_motion() && !plan.has_spin();
+  if (scan == plan.bodies.end() || !stream || !has_trt || document.section("run").find("steady") == nullptr)
+    return 0;
+  const double diameter =
+      std::get<std::shared_ptr<const Voxels>>(scan->shape)->pore_diameter() * plan.units.length;
+  return problem.estimate.speed * std::max(diameter, problem.estimate.viscous_length()) <
+                 problem.fluid.viscosity
+             ? diameter
+             : 0;
+}
+
+double sound_period_of_sample(const Problem& problem, const Plan& plan) {
+  // Between two open faces the longest wave is twice the sample.
+  return (problem.estimate.stream->inlets.empty() ? 1 : 2) * longest_side(plan.flow.grid) /
+         physics::kSoundSpeed;
+}
 
 void mirror_samples(const Value& document, const Vec3& acceleration, Plan& plan) {
   for (std::size_t body = 0; body < plan.bodies.size(); ++body) {

@@ -27,6 +27,7 @@ void read_output(const Value& output, const Units& units, Schedule& schedule) {
     if (schedule.history_every == 0) every->fail("must be positive; remove it for the default");
   }
   if (const Value* every = output.find("fields_every")) schedule.fields_every = steps_in(*every, units);
+  if (const Value* every = output.find("surfaces_every")) schedule.surfaces_every = steps_in(*every, units);
   if (const Value* every = output.find("images_every")) schedule.images_every = steps_in(*every, units);
   if (const Value* every = output.find("checkpoint_every"))
     schedule.checkpoint_every = steps_in(*every, units);
@@ -70,7 +71,8 @@ double settling_steps(const Problem& problem, const Plan& plan) {
   // An imposed flow carries what is unsteady out with it.
   const double flushing = stream->is_driven ? HUGE_VAL : length / (2 * stream->speed);
   const double steps = std::min(stream->settling_time, flushing) / plan.units.time;
-  if (stream->inlets.empty()) return steps;
+  if (stream->inlets.empty())
+    return estimate.pore_diameter > 0 ? std::max(steps, sound_period_of_sample(problem, plan)) : steps;
   // The pressure must also reach the far end: as sound, or against friction by diffusion.
   const double sound = length / plan.units.length / physics::kSoundSpeed;
   return std::max({steps, 2 * sound, 0.4 * sound * sound * plan.units.time / stream->settling_time});
@@ -123,7 +125,13 @@ void read_schedule(const Value& run, const Value& output, const Problem& problem
       std::pow(problem.estimate.viscous_length() / plan.units.length, 2) / plan.flow.viscosity;
   schedule.convective_steps =
       std::min(schedule.convective_steps, std::max(whole_steps(viscous), fewest_steps));
+  if (problem.estimate.pore_diameter > 0)
+    schedule.convective_steps =
+        std::min(schedule.convective_steps,
+                 std::max(whole_steps(sound_period_of_sample(problem, plan)), fewest_steps));
   schedule.expected_steps = expected_steps(problem, plan);
+  if (const Value* every = output.find("surfaces_every"); every != nullptr && plan.bodies.empty())
+    every->fail("the case has no body, and so no surface; remove it");
   read_output(output, plan.units, schedule);
   plan.view = read_view(output, plan.units.dimensions);
   const Value* surfaces = output.find("surfaces");

@@ -13,6 +13,10 @@
 // The stages that make a plan from a case, in the order in which they run. Each may read what those before it
 // put in the plan, and throws InputError.
 
+namespace eddyline {
+struct ImageFile;
+}
+
 namespace eddyline::casefile {
 
 inline constexpr Index kMostSteps = 1'000'000'000'000'000;
@@ -56,13 +60,16 @@ struct VoxelDefaults {
 /// Runs all of them. The document's paths are relative to `folder`.
 Plan make_plan(Value document, const std::filesystem::path& folder);
 
-/// Makes the path of each body's file valid from any folder.
-void anchor_body_paths(Value& document, const std::filesystem::path& folder);
+/// Makes the path of each file that it names valid from any folder.
+void anchor_paths(Value& document, const std::filesystem::path& folder);
+/// Puts the keys that [sample] stands for in its place. Gives what it chose.
+std::vector<ChosenSetting> expand_sample(Value& document);
 /// A side that is no whole number of cells gets the next, for fit_domain() to judge.
 void read_domain(const Value& domain, Plan& plan);
 void read_scheme(const Value& document, Plan& plan);
 /// Sets the density of the plan's units.
 Fluid read_fluid(const Value& table, Plan& plan);
+Rheology read_rheology(const Value& table, const Units& units);
 /// Leaves each mesh whole, and gives each body's groups.
 std::vector<BodyGroups> read_bodies(const Value& document, Plan& plan);
 /// Refuses a side that is no whole number of cells, unless a face of it may move. Gives whether that has
@@ -78,6 +85,11 @@ double fastest_spin(const Plan& plan);
 void read_refinements(const Value& document, const Fluid& fluid, Plan& plan);
 /// In SI, if that [[body]] is an airfoil.
 std::optional<double> chord_of(const Value& body);
+ImageFile image_file_of(const Value& body, int dimensions);
+/// Of one [[body]], with neither a place nor a size.
+Voxels load_voxels(const Value& body, int dimensions);
+/// Whether the pores of a block's two ends go on into each other.
+bool ends_match(const Voxels& voxels, const Box& part, int axis);
 /// Of one [[body]], in lattice coordinates.
 std::shared_ptr<const Voxels> read_voxels(const Value& body, const Units& units,
                                           const VoxelDefaults& defaults);
@@ -87,12 +99,22 @@ double default_voxel_size(const Value& body, const Index3& counts, const Units& 
 /// Doubles the grid along each axis on which it mirrors a sample.
 void mirror_samples(const Value& document, const Vec3& acceleration, Plan& plan);
 std::vector<OpeningCondition> read_openings(const Value& document, const Units& units);
+/// `given` is the key that makes the opening one.
+void read_lumped_outlet(const Value& given, const Units& units, Condition& condition);
+void read_porous_zones(const Value& document, Plan& plan);
 
 Horizon read_horizon(const Value& document, const Fluid& fluid, const Plan& plan);
 /// Moves what only changes the pressure from the fluid's acceleration to the plan's units, and takes its
 /// pressure out of the conditions.
 void split_hydrostatics(const Value& solver, const Passage& passage, Conditions& conditions, Fluid& fluid,
                         Plan& plan);
+/// Checks them together, and finds the charges with which they start.
+void prepare_lumped_outlets(const Value& run, const Passage& passage, const Horizon& horizon,
+                            Conditions& conditions, Plan& plan);
+/// Finds the shear rate, and so the viscosity, that the flow of a fluid with a rheology will typically have.
+void settle_viscosity(const Problem& problem, const Plan& plan, Fluid& fluid);
+/// Gives Estimate::pore_diameter.
+double creeping_pore_diameter(const Value& document, const Problem& problem, const Plan& plan);
 /// For the flow rates that have none.
 void choose_profiles(const Passage& passage, const Fluid& fluid, const Horizon& horizon,
                      Conditions& conditions, Plan& plan);
@@ -101,11 +123,15 @@ void read_reference_velocity(const Value& reference, const Conditions& condition
 /// Sets the time step, the lattice's viscosity, and the longest time between samples that follows the
 /// forcing. Warns of a step that the case sets too long.
 void choose_time_step(const Value& run, const Problem& problem, Plan& plan);
+void scale_rheology(const Value& document, const Fluid& fluid, Plan& plan);
+LumpedOutlet outlet_on_lattice(const Condition& condition, const Units& units);
 Regime regime_of(const Problem& problem, const Plan& plan);
 /// Gives the first key that makes a wall rough, if any does.
 const Value* read_roughness(const Value& document, const Conditions& conditions, Plan& plan);
 /// The turbulence model, the wall model, the collision, the precision and the disturbance.
 void choose_models(const Value& document, const Problem& problem, const Value* roughness, Plan& plan);
+/// In steps: a period of the longest sound wave in a sample.
+double sound_period_of_sample(const Problem& problem, const Plan& plan);
 /// In steps: how long a departure from the steady state takes to decay by a factor of e, roughly.
 double settling_steps(const Problem& problem, const Plan& plan);
 void read_run_length(const Value& run, const Problem& problem, Plan& plan);

@@ -111,6 +111,7 @@ struct SurveyedPort {
   Vec3 normal;  ///< Into the fluid.
   double area;  ///< In cells.
   double peak = 1;
+  bool is_lumped = false;  ///< Its pressure is then one beyond the lattice.
 
   [[nodiscard]] double entering(const Snapshot& snapshot) const {
     return dot(snapshot.mean_velocity, normal);
@@ -179,7 +180,7 @@ double outlet_speed(std::span<const SurveyedPort> faces, std::span<const Surveye
 /// Without a pressure boundary, an initial pressure far from zero, such as 101325 + ..., sets the level.
 double pressure_zero(std::span<const SurveyedPort> ports, const Snapshot& initial) {
   for (const SurveyedPort& port : ports) {
-    if (port.holds_pressure()) return port.history[0].mean_pressure;
+    if (port.holds_pressure() && !port.is_lumped) return port.history[0].mean_pressure;
   }
   return std::abs(initial.mean_pressure) > initial.pressures.width() ? initial.mean_pressure : 0;
 }
@@ -196,7 +197,8 @@ Survey survey(const Conditions& conditions, const Grid& grid, double duration) {
     if (condition.kind == FaceKind::wall) check_wall(condition, ports.back().history, face / 2);
   }
   for (const OpeningCondition& given : conditions.openings)
-    ports.push_back({history_of(given.condition, duration), given.opening.normal, given.area, given.peak});
+    ports.push_back({history_of(given.condition, duration), given.opening.normal, given.area, given.peak,
+                     given.condition.outlet.has_value()});
 
   Survey result;
   result.pressure_zero = pressure_zero(ports, initial);
@@ -209,6 +211,7 @@ Survey survey(const Conditions& conditions, const Grid& grid, double duration) {
   };
   include(initial, 1);
   for (const SurveyedPort& port : ports) {
+    if (port.is_lumped) continue;
     for (const Snapshot& snapshot : port.history) include(snapshot, port.peak);
   }
   result.pressure_spread = pressures.width();

@@ -173,6 +173,10 @@ class StepChooser {
         horizon.end, horizon.watched_from + kCrossingsWatched * crossing_steps * scales_.plain_step());
     const bool has_outflow = std::ranges::any_of(
         ports, [](const Port& port) { return port.condition->kind == FaceKind::outflow; });
+    const bool damps_sound =
+        std::ranges::all_of(
+            ports, [](const Port& port) { return !port.holds_pressure() || port.condition->outlet; }) &&
+        std::ranges::any_of(ports, &Port::holds_pressure);
     for (std::size_t i = 0; i < ports.size(); ++i) {
       const Signal strength = strength_of(ports[i], problem_.imposed.pressure_zero);
       if (!strength.varies) continue;
@@ -197,7 +201,7 @@ class StepChooser {
       // A pressure sets the fluid's acceleration, so it shakes it less than a flow rate of the same shape.
       const bool eases_in =
           horizon.watched_from == 0 && std::abs(signal.at(0.01 / frequency)) < 1e-3 * wave.swing();
-      const bool rings = !is_pressure && !has_outflow && (wave.pauses() || eases_in);
+      const bool rings = !is_pressure && !has_outflow && !damps_sound && (wave.pauses() || eases_in);
       add_forcing_limit(rings ? kPulsePhase : kSmoothPhase, frequency,
                         crossing_steps * (has_outflow ? kOutflowStretch : 1));
     }
@@ -248,6 +252,19 @@ class StepChooser {
     return found;
   }
 
+  /// TRT's creeping flow is the same at any viscosity nu. A pore of the diameter d settles in about d^2 / (20
+  /// nu) steps. The pressure diffuses through the sample in 320 nu / (d w)^2, where w is the angular
+  /// frequency of its longest sound wave, if the permeability is a quarter of Kozeny's, as in a sandstone.
+  /// This makes the two equal.
+  [[nodiscard]] double quickest_relaxation_time() const {
+    if (estimate_.pore_diameter == 0) return HUGE_VAL;
+    const double frequency = 2 * std::numbers::pi / sound_period_of_sample(problem_, plan_);
+    const double viscosity = std::pow(estimate_.pore_diameter / cell_, 2) * frequency / 80;
+    return viscosity < lattice_viscosity(kDefaultRelaxationTime)
+               ? to_three_digits(std::max(physics::relaxation_time(viscosity), kLowRelaxationTime + 0.001))
+               : HUGE_VAL;
+  }
+
   double choose() {
     // The ramp lasts a number of steps, so a longer step must leave the run time to get past it.
     const double ramp = static_cast<double>(default_ramp_steps(plan_.flow.grid)) * scales_.viscous_step();
@@ -255,6 +272,12 @@ class StepChooser {
     const bool is_lengthened = is_far_above() && (has_time || estimate_.stream->inlets.empty());
     const double plain = is_lengthened ? scales_.viscous_step() : scales_.plain_step();
     refuse_mixed_pressures(plain);
+    if (const double tau = quickest_relaxation_time();
+        scales_.step_for(tau) < plain && tightest(scales_.step_for(tau), &Thresholds::tolerated) == nullptr) {
+      plan_.choices.push_back(
+          {"run.relaxation_time", fmt::to_string(tau), "the flow through the pores settles soonest with it"});
+      return scales_.step_for(tau);
+    }
     if (const Limit* limit = tightest(plain, &Thresholds::tolerated)) {
       const std::string value = preferred_below(limit->aimed_step() / scales_.crossing);
       plan_.choices.push_back({"run.lattice_velocity", value, "the step is shortened for " + limit->cause});

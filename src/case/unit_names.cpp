@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "case/text.hpp"
+#include "case/units.hpp"
 #include "eddyline/error.hpp"
 #include "system/spelling.hpp"
 
@@ -38,6 +39,8 @@ constexpr auto kUnits = std::to_array<Entry>({
     {{"ft", kLength.powers, 3048, 1e4}, "ft foot feet"},
     {{"yd", kLength.powers, 9144, 1e4}, "yd yard*"},
     {{"mi", kLength.powers, 1609344, 1e3}, "mi mile*"},
+    {{"darcy", kArea.powers, kSquareMetresADarcy}, "darcy* darcies"},
+    {{"mD", kArea.powers, kSquareMetresADarcy, 1e3}, "millidarcy* millidarcies"},
     {{"s", kTime.powers}, "s sec* second*"},
     {{"ms", kTime.powers, 1, 1e3}, "msec* millisecond*"},
     {{"us", kTime.powers, 1, 1e6}, "usec* microsecond*"},

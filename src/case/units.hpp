@@ -4,6 +4,8 @@
 
 namespace eddyline {
 
+inline constexpr double kSquareMetresADarcy = 9.869233e-13;
+
 /// The one place where lattice units and SI meet. Multiply a lattice value by a scale to get SI.
 struct Units {
   int dimensions = 3;
@@ -37,6 +39,13 @@ struct Units {
   /// In Pa: what to add to si_pressure() at a lattice position.
   [[nodiscard]] double hydrostatic_pressure(const Vec3& lattice) const {
     return density * dot(hydrostatic_acceleration, si_position(lattice) - hydrostatic_datum);
+  }
+
+  /// With the zero of pressure moved by so much of the lattice's density.
+  [[nodiscard]] Units raised_by(double level) const {
+    Units raised = *this;
+    raised.pressure_zero = si_pressure(level);
+    return raised;
   }
 
   /// From the lattice's density - 1.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "case/text.hpp"
+#include "case/time_table.hpp"
 #include "eddyline/error.hpp"
 #include "system/spelling.hpp"
 
@@ -172,6 +173,7 @@ Index Value::as_count(Index least, Index most) const {
 }
 
 Expression Value::as_formula(const Dimension& dimension) const {
+  if (is_time_table(*this)) return read_time_table(*this, dimension);
   if (kind != Kind::text || trimmed(text).empty()) {
     require_kind(*this, Kind::number, fmt::format("{}, such as {}", dimension.name, dimension.example));
   }

@@ -5,7 +5,7 @@
 #include "case/arrays.hpp"
 #include "case/stages.hpp"
 #include "eddyline/error.hpp"
-#include "geometry/voxels.hpp"
+#include "geometry/images.hpp"
 
 namespace eddyline::casefile {
 namespace {
@@ -29,51 +29,78 @@ ByteSet solid_bytes(const Value* given) {
   return solid;
 }
 
+Segmentation segmentation_of(const Value& body) {
+  const Value* threshold = body.find("threshold");
+  const Value* solid = body.find("solid");
+  const Value* pores = body.find("pores");
+  if (solid != nullptr && pores != nullptr)
+    pores->fail("and solid both say which voxels are which; remove one of them");
+  const Value* phase = solid != nullptr ? solid : pores;
+  Segmentation segmentation{.is_inverted = pores != nullptr};
+  if (threshold != nullptr) {
+    segmentation.threshold = threshold->as_quantity(kPure);
+    if (phase != nullptr && phase->kind != Value::Kind::text)
+      phase->fail(R"(beside a threshold, write "bright" or "dark"; or remove the threshold)");
+    if (phase != nullptr && phase->as_choice({"bright", "dark"}) == "dark") segmentation.is_inverted ^= true;
+  } else if (phase != nullptr) {
+    for (const Value& label :
+         phase->kind == Value::Kind::list ? std::span(phase->items) : std::span(phase, 1))
+      segmentation.labels.push_back(label.as_quantity(kPure));
+    if (segmentation.labels.empty()) phase->fail("is empty; list the values of those voxels, as in [1, 255]");
+  }
+  return segmentation;
+}
+
+void refuse_keys(const Value& body, const Words& keys, std::string_view reason) {
+  for (const std::string_view key : keys) {
+    if (const Value* given = body.find(key)) given->fail(fmt::format("{}; remove it", reason));
+  }
+}
+
 Voxels from_array(const Value& body, int dimensions) {
   const Value& given = *body.find("voxels");
   const Array& array = *given.array;
-  if (const Value* counts = body.find("dimensions")) counts->fail("an array has its own; remove it");
+  refuse_keys(body, {"dimensions", "bits", "byte_order"}, "an array has its own");
   if (std::ssize(array.shape) != dimensions) {
     given.fail(fmt::format("the array is {}, and the case is {}D; index it by {}",
                            describe_shape(array.shape), dimensions, dimensions == 2 ? "x, y" : "x, y, z"));
   }
   Index3 counts{1, 1, 1};
   std::ranges::copy(array.shape, counts.begin());
-  const ByteSet solid = solid_bytes(body.find("solid"));
+  const Segmentation segmentation = segmentation_of(body);
   const Index size = Box{{}, counts}.size();
   std::string bytes(size, '\0');
   for (Index i = 0; i < size; ++i) {
-    if (!(array[i] >= 0 && array[i] <= 255 && array[i] == std::floor(array[i]))) {
-      given.fail(fmt::format(
-          "the array holds {}; give booleans, as in distance < 0, or whole numbers from 0 to 255", array[i]));
+    const bool is_label = array[i] >= 0 && array[i] <= 255 && array[i] == std::floor(array[i]);
+    if (segmentation.threshold ? std::isnan(array[i]) : !is_label) {
+      given.fail(
+          fmt::format("the array holds {}; give booleans, as in distance < 0, or whole numbers from 0 to "
+                      "255, or a threshold",
+                      array[i]));
     }
-    bytes[i] = static_cast<char>(static_cast<int>(array[i]));
+    bytes[i] = static_cast<char>(segmentation.is_solid(array[i]));
   }
-  if (std::ranges::none_of(bytes, [&](unsigned char byte) { return solid[byte]; }))
+  if (bytes.find('\1') == std::string::npos)
     given.fail("the array has no solid voxel; mark those as true, or list their values in solid");
   std::istringstream in(std::move(bytes));
-  return located(given, [&] { return parse_raw_volume(in, size, counts, solid); });
+  return located(given, [&] { return parse_raw_volume(in, size, counts, ByteSet().set(1)); });
 }
 
-Voxels load(const Value& body, int dimensions) {
+Voxels from_file(const Value& body, int dimensions) {
   const Value& file = *body.find("voxels");
-  if (file.kind == Value::Kind::array) return from_array(body, dimensions);
-  const std::filesystem::path path = file.text;
-  if (extension_of(path) != ".of") {
-    const Index3 counts =
-        counts_of(body.require("dimensions", dimensions == 2 ? "[200, 100]" : "[200, 100, 100]"), dimensions);
+  if (extension_of(file.text) == ".of") {
+    refuse_keys(body, {"solid", "pores", "threshold", "bits", "byte_order"},
+                "does not apply to a .of file, in which all but the dots are solid");
+    return located(file, [&] { return read_obstacle_file(file.text); });
+  }
+  const ImageFile image = image_file_of(body, dimensions);
+  if (image.format() == ImageFile::Format::raw && image.bits == 8 && body.find("threshold") == nullptr &&
+      body.find("pores") == nullptr) {
     const ByteSet solid = solid_bytes(body.find("solid"));
-    return located(file, [&] { return read_raw_volume(path, counts, solid); });
+    return located(file, [&] { return read_raw_volume(image.path, image.counts, solid); });
   }
-  if (const Value* solid = body.find("solid"))
-    solid->fail("does not apply to a .of file, in which all but the dots are solid; remove it");
-  Voxels voxels = located(file, [&] { return read_obstacle_file(path); });
-  const Value* counts = body.find("dimensions");
-  if (counts != nullptr && counts_of(*counts, dimensions) != voxels.counts) {
-    counts->fail(fmt::format("the file holds {} x {} x {} voxels; give those, or copy the file again",
-                             voxels.counts[0], voxels.counts[1], voxels.counts[2]));
-  }
-  return voxels;
+  const Segmentation segmentation = segmentation_of(body);
+  return located(file, [&] { return read_image(image, segmentation); });
 }
 
 /// In cells.
@@ -88,6 +115,37 @@ Vec3 voxel_size(const Value* given, double otherwise, const Units& units) {
 }
 
 }  // namespace
+
+ImageFile image_file_of(const Value& body, int dimensions) {
+  ImageFile image{body.find("voxels")->text};
+  if (image.format() != ImageFile::Format::raw) {
+    refuse_keys(body, {"bits", "byte_order"}, "applies only to a raw volume");
+    return image;
+  }
+  image.counts =
+      counts_of(body.require("dimensions", dimensions == 2 ? "[200, 100]" : "[200, 100, 100]"), dimensions);
+  if (const Value* bits = body.find("bits")) {
+    image.bits = static_cast<int>(bits->as_count(8, 16));
+    if (image.bits % 8 != 0) bits->fail("write 8 or 16");
+  }
+  if (const Value* order = body.find("byte_order")) {
+    if (image.bits == 8) order->fail("applies only with bits = 16; set that, or remove this");
+    image.is_big_endian =
+        order->as_choice({"little", "big", "little-endian", "big-endian"}).starts_with("big");
+  }
+  return image;
+}
+
+Voxels load_voxels(const Value& body, int dimensions) {
+  if (body.find("voxels")->kind == Value::Kind::array) return from_array(body, dimensions);
+  Voxels voxels = from_file(body, dimensions);
+  const Value* counts = body.find("dimensions");
+  if (counts != nullptr && counts_of(*counts, dimensions) != voxels.counts) {
+    counts->fail(fmt::format("the file holds {} x {} x {} voxels; give those, or copy the file again",
+                             voxels.counts[0], voxels.counts[1], voxels.counts[2]));
+  }
+  return voxels;
+}
 
 double default_voxel_size(const Value& body, const Index3& counts, const Units& units,
                           const VoxelDefaults& defaults) {
@@ -109,7 +167,7 @@ std::shared_ptr<const Voxels> read_voxels(const Value& body, const Units& units,
   const Value* given = body.find("origin");
   Vec3 origin =
       given != nullptr ? units.lattice_position(given->as_vector(kLength, units.dimensions)) : Vec3();
-  auto voxels = std::make_shared<Voxels>(load(body, units.dimensions));
+  auto voxels = std::make_shared<Voxels>(load_voxels(body, units.dimensions));
   // A 2D case sees the middle plane.
   const Index middle = voxels->counts[2] / 2;
   if (units.dimensions == 2) origin[2] = -static_cast<double>(middle);

@@ -158,6 +158,14 @@ void note_conditions(const Plan& plan, Notes& notes) {
     notes.texts[kDetail + name] = value;
   };
   note("fluid.viscosity", fmt::format("{:.9g}", flow.viscosity));
+  std::string curve = "of";
+  for (const double rate : {1e-5, 1e-4, 1e-3, 1e-2})
+    curve += flow.rheology ? fmt::format(" {:.9g}", flow.rheology->viscosity_at(rate)) : "";
+  note("fluid.rheology", curve);
+  std::string zones = "of";
+  for (const auto& [min, max, darcy, forchheimer] : flow.porous_zones)
+    zones += fmt::format(" {} {} {} {};", digits(min), digits(max), digits(darcy), digits(forchheimer));
+  note("the porous zones", zones);
   note("fluid.density", fmt::format("{:.9g}", plan.units.density));
   note("fluid.acceleration", digits(flow.acceleration));
   detail("fluid.acceleration", digits(plan.units.hydrostatic_acceleration));
@@ -189,8 +197,14 @@ void note_conditions(const Plan& plan, Notes& notes) {
     const Opening& opening = flow.openings[i];
     const auto& [u, v, w] = opening.velocity;
     const std::string name = "the values of opening " + casefile::in_quotes(plan.opening_names[i]);
-    note(name, fmt::format("{} {}{}", static_cast<int>(opening.kind), static_cast<int>(opening.profile),
-                           sampled({u, v, w, opening.flow_rate, opening.density}, opening.center)));
+    const auto& outlet = opening.outlet;
+    const std::string beyond =
+        outlet
+            ? fmt::format(" {} {:.9g} {:.9g}", digits({outlet->proximal, outlet->compliance, outlet->distal}),
+                          outlet->back_pressure, outlet->share.value_or(0))
+            : "";
+    note(name, fmt::format("{} {}{}{}", static_cast<int>(opening.kind), static_cast<int>(opening.profile),
+                           sampled({u, v, w, opening.flow_rate, opening.density}, opening.center), beyond));
     detail(name, fmt::format("{} {} {} {:.9g} {}{}", i, digits(opening.center), digits(opening.normal),
                              opening.radius, opening.is_ramped,
                              fingerprints({u, v, w, opening.flow_rate, opening.density})));

@@ -49,7 +49,13 @@ class Answers {
     if (summary_.permeability) {
       text += entry("Permeability", summary_.sealed ? "0 m^2: no path crosses the sample"
                                                     : with_errors(permeability_of(summary_), "m^2"));
+      if (!summary_.sealed)
+        text += entry("  in darcy", fmt::format("{:.4g}", *summary_.permeability / kSquareMetresADarcy));
     }
+    if (summary_.connected_porosity)
+      text += entry("Porosity", fmt::format("{:.4g}, of which {:.4g} is connected", *summary_.porosity,
+                                            *summary_.connected_porosity));
+    if (summary_.tortuosity) text += entry("Tortuosity", fmt::format("{:.4g}", *summary_.tortuosity));
     if (summary_.bodies.empty())
       text += entry("Kinetic energy", fmt::format("{:.6g} J/kg", summary_.kinetic_energy));
     return text + notes();

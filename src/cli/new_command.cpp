@@ -1,3 +1,7 @@
+#include <fmt/format.h>
+
+#include "case/templates/duct.hpp"
+#include "case/templates/sample.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "eddyline/error.hpp"
@@ -9,37 +13,114 @@ namespace {
 class NewCommand : public Command {
  public:
   [[nodiscard]] std::string help() const override {
-    return "Prints a wind-tunnel case sized around meshes or an airfoil";
+    return "Prints a case: a wind tunnel round meshes or an airfoil, the flow through a duct, or the "
+           "permeability of a scan";
   }
 
   std::vector<Option> options() override {
-    return {{"MESH", "The mesh files, or one airfoil file", &meshes_},
-            {"--unit", "The meshes' unit of length, such as mm; guessed from their size by default",
-             &tunnel_.unit},
-            {"--velocity", "The wind speed, in m/s or with a unit, such as \"120 km/h\"", &tunnel_.velocity},
-            {"--ground", "fixed or moving; without it there is none", &tunnel_.ground},
-            {"--ground-height", "Its z, in metres or with a unit; 0 by default", &tunnel_.ground_height},
-            {"--wheels", "The meshes that roll, by name or file: one for each wheel or axle", &tunnel_.wheels,
-             true},
-            {"--minutes", "How long the run may take on this machine; 5 by default", &minutes_},
-            {"--cells", "Or else about how many cells all levels should have", &tunnel_.cells}};
+    return {
+        {"MESH", "The mesh files, one airfoil file, or a scan", &meshes_},
+        {"--unit", "The meshes' unit of length, such as mm; guessed from their size by default",
+         &tunnel_.unit},
+        {"--velocity",
+         "The wind speed, 10 m/s by default, or the mean speed into a duct; in m/s or with a unit, such as "
+         "\"120 km/h\"",
+         &duct_.velocity},
+        {"--ground", "fixed or moving; without it there is none", &tunnel_.ground},
+        {"--ground-height", "Its z, in metres or with a unit; 0 by default", &tunnel_.ground_height},
+        {"--wheels", "The meshes that roll, by name or file: one for each wheel or axle", &tunnel_.wheels,
+         true},
+        {"--duct", "The flow is inside the mesh, between its open ends, flat caps or named parts", &is_duct_},
+        {"--flow-rate", "Into the duct, such as \"5 L/min\"; or a CSV file with one period of it",
+         &duct_.flow_rate},
+        {"--flow-unit", "The unit of that file's flow rates, if its heading has none; m^3/s by default",
+         &duct_.flow_unit},
+        {"--inlet", "The duct's opening through which the flow enters; the widest by default", &duct_.inlet},
+        {"--fluid", "In the duct: water, air or blood; water by default", &fluid_},
+        {"--sample", "The file is a scan: a TIFF stack or a folder of slices, a .npy file or a raw volume",
+         &is_sample_},
+        {"--voxel-size", "Of the scan, in metres or with a unit, such as \"5 um\"", &sample_.voxel_size},
+        {"--threshold", "The grey value that parts its pores from its solid; Otsu's by default",
+         &sample_.threshold},
+        {"--pores", "Its pores: dark or bright, or their labels, as in 0,2", &sample_.pores},
+        {"--dimensions", "Of a raw volume, x first, as in 400x400x300", &sample_.dimensions},
+        {"--minutes", "How long the run may take on this machine; 5 by default", &minutes_},
+        {"--cells", "Or else about how many cells all levels should have", &tunnel_.cells}};
   }
 
   Outcome execute() override {
     if (meshes_.empty()) throw InputError("MESH is required. See `eddyline new --help`.");
     if (minutes_ && tunnel_.cells)
       throw InputError("--minutes and --cells both set the size of the cells; give one");
+    refuse_options_of_others();
     tunnel_.minutes = minutes_.value_or(tunnel_.minutes);
     if (!tunnel_.cells) tunnel_.machine = perf::machine_costs;
-    const auto [text, notes] = wind_tunnel_case({meshes_.begin(), meshes_.end()}, tunnel_);
+    const auto [text, notes] = is_sample_ ? sample() : is_duct_ ? duct() : wind_tunnel();
     for (const std::string& line : notes) note(line);
     return {Json::Object{{"case", text}, {"notes", Json::array(notes)}}, text};
   }
 
  private:
+  using Given = std::pair<const char*, bool>;
+
+  static void refuse(std::initializer_list<Given> options, std::string_view reason) {
+    for (const auto& [name, is_given] : options) {
+      if (is_given) throw InputError(fmt::format("{}: {}", name, reason));
+    }
+  }
+
+  void refuse_options_of_others() const {
+    if (!is_sample_) {
+      refuse({{"--voxel-size", sample_.voxel_size.has_value()},
+              {"--threshold", sample_.threshold.has_value()},
+              {"--pores", sample_.pores.has_value()},
+              {"--dimensions", sample_.dimensions.has_value()}},
+             "applies only to a scan; add --sample, or remove it");
+    }
+    if (!is_duct_) {
+      refuse({{"--flow-rate", duct_.flow_rate.has_value()},
+              {"--flow-unit", duct_.flow_unit.has_value()},
+              {"--inlet", duct_.inlet.has_value()},
+              {"--fluid", fluid_.has_value()}},
+             "applies only to a duct; add --duct, or remove it");
+    }
+    if (!is_duct_ && !is_sample_) return;
+    refuse({{"--ground", tunnel_.ground.has_value()},
+            {"--ground-height", tunnel_.ground_height.has_value()},
+            {"--wheels", !tunnel_.wheels.empty()}},
+           "applies only to a wind tunnel; remove it");
+    refuse({{is_sample_ ? "--sample" : "--duct", meshes_.size() > 1}},
+           "takes one file; join the parts of a mesh, or name the folder of a scan's slices");
+  }
+
+  NewCase wind_tunnel() {
+    tunnel_.velocity = duct_.velocity.value_or(tunnel_.velocity);
+    return wind_tunnel_case({meshes_.begin(), meshes_.end()}, tunnel_);
+  }
+
+  NewCase duct() {
+    duct_.fluid = fluid_.value_or(duct_.fluid);
+    return duct_case(meshes_.front(), duct_, tunnel_);
+  }
+
+  [[nodiscard]] NewCase sample() const {
+    refuse({{"--duct", is_duct_},
+            {"--unit", tunnel_.unit.has_value()},
+            {"--velocity", duct_.velocity.has_value()},
+            {"--minutes", minutes_.has_value()},
+            {"--cells", tunnel_.cells.has_value()}},
+           "does not apply to a scan, whose voxels are the cells; remove it");
+    return sample_case(meshes_.front(), sample_);
+  }
+
   std::vector<std::string> meshes_;
   std::optional<double> minutes_;
+  std::optional<std::string> fluid_;
+  bool is_duct_ = false;
+  bool is_sample_ = false;
+  SampleOptions sample_;
   TunnelOptions tunnel_;
+  DuctOptions duct_;
 };
 
 const Registration<NewCommand> kNew("new");

@@ -19,7 +19,7 @@ double evaluate(const Expression::Node& node, const Variables& at) {
   if (node.operation == nullptr) return node.uses == 0 ? node.value : at[std::countr_zero(node.uses)];
   std::array<double, 3> values{};
   for (std::size_t i = 0; i < node.operands.size(); ++i) values[i] = evaluate(*node.operands[i], at);
-  return node.operation->of_numbers(values[0], values[1], values[2]);
+  return node.table ? node.table->at(values[0]) : node.operation->of_numbers(values[0], values[1], values[2]);
 }
 
 /// The latest rows of formulas of x alone. Every row of a grid repeats them, and sines are slow.
@@ -102,6 +102,7 @@ Tree substitute(const Tree& tree, const std::array<Tree, 4>& variables) {
   std::vector<Tree> operands;
   operands.reserve(tree->operands.size());
   for (const Tree& operand : tree->operands) operands.push_back(substitute(operand, variables));
+  if (tree->table) return looked_up(tree->table, operands[0]);
   return compose(tree->operation->name, std::move(operands));
 }
 
@@ -110,6 +111,10 @@ std::uint64_t fingerprint_of(const Expression::Node& node, std::uint64_t before)
   if (node.operation == nullptr)
     return checksum(fmt::format("{} {:.9g}", node.uses, node.value + 0.0), before);
   std::uint64_t sum = checksum(node.operation->name, before);
+  if (node.table) {
+    for (const auto& [time, value] : node.table->points)
+      sum = checksum(fmt::format("{:.9g} {:.9g} {}", time, value, node.table->is_periodic), sum);
+  }
   for (const Tree& operand : node.operands) sum = fingerprint_of(*operand, sum);
   return sum;
 }
@@ -119,6 +124,11 @@ std::uint64_t fingerprint_of(const Expression::Node& node, std::uint64_t before)
 Expression::Expression(double constant) : root_(number(constant)) {}
 
 Expression::Expression(std::shared_ptr<const Node> root) : root_(std::move(root)) {}
+
+Expression Expression::of_table(std::vector<std::array<double, 2>> points, bool is_periodic) {
+  return Expression(
+      looked_up(std::make_shared<const Table>(Table{std::move(points), is_periodic}), variable(kTime)));
+}
 
 double Expression::operator()(const Vec3& position, double time) const {
   return evaluate(*root_, {position[0], position[1], position[2], time});

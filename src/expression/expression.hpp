@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -24,6 +25,10 @@ class Expression {
 
   /// Throws InputError with the column and the fix. The caller adds the file and the key.
   static Expression parse(std::string_view text);
+
+  /// Straight lines through points of time and value, of which there are two or more in rising order of time.
+  /// Beyond its ends it repeats if it `is_periodic`, and otherwise holds their values.
+  static Expression of_table(std::vector<std::array<double, 2>> points, bool is_periodic);
 
   [[nodiscard]] double operator()(const Vec3& position, double time) const;
 

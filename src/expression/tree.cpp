@@ -117,6 +117,28 @@ Tree variable(int index) {
   return node;
 }
 
+double Table::at(double time) const {
+  const double start = points.front()[0];
+  const double length = points.back()[0] - start;
+  if (is_periodic) time -= length * std::floor((time - start) / length);
+  const auto next = std::ranges::upper_bound(points, time, {}, [](const auto& point) { return point[0]; });
+  if (next == points.begin()) return points.front()[1];
+  if (next == points.end()) return points.back()[1];
+  const auto& [from, value] = next[-1];
+  return std::lerp(value, (*next)[1], (time - from) / ((*next)[0] - from));
+}
+
+Tree looked_up(std::shared_ptr<const Table> table, Tree time) {
+  static constexpr Operation kLookUp = define("table", [](double a) { return a; });
+  if (time->uses == 0) return number(table->at(time->value));
+  auto node = std::make_shared<Expression::Node>();
+  node->operation = &kLookUp;
+  node->table = std::move(table);
+  node->uses = time->uses;
+  node->operands = {std::move(time)};
+  return node;
+}
+
 Tree compose(std::string_view name, std::vector<Tree> operands) {
   if (auto same = unchanged_operand(name, operands)) return same;
   auto node = std::make_shared<Expression::Node>();

@@ -22,6 +22,14 @@ struct Operation {
   void (*of_rows)(std::span<double> a_and_result, const double* b, const double* c);
 };
 
+/// As Expression::of_table() takes it.
+struct Table {
+  std::vector<std::array<double, 2>> points;
+  bool is_periodic = false;
+
+  [[nodiscard]] double at(double time) const;
+};
+
 /// The operations that are written name(...).
 std::span<const Operation> functions();
 
@@ -34,6 +42,9 @@ inline constexpr unsigned kUsesTime = 0b1000;
 Tree number(double value);
 Tree variable(int index);
 
+/// `time` must use no variable but t.
+Tree looked_up(std::shared_ptr<const Table> table, Tree time);
+
 /// Applies the operator or function of that name, folding constants. Negation is "-x", and a choice "?:".
 Tree compose(std::string_view name, std::vector<Tree> operands);
 
@@ -45,6 +56,7 @@ namespace eddyline {
 struct Expression::Node {
   const formula::Operation* operation = nullptr;
   std::vector<formula::Tree> operands;
+  std::shared_ptr<const formula::Table> table;  ///< If it has one, the operation's result is looked up there.
   double value = 0;
   unsigned uses = 0;
   std::size_t spare_rows = 0;  ///< How many rows of working space it takes to evaluate a row.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "expression/expression.hpp"
+#include "flow/rheology.hpp"
 #include "grid/boxes.hpp"
 #include "parallel/partition.hpp"
 #include "physics/scheme.hpp"
@@ -30,6 +32,7 @@ struct Scheme {
   Memory memory = Memory::automatic;  ///< Compact only if two grids do not fit.
   double smagorinsky = 0;             ///< The constant C of the eddy viscosity; zero for none.
 
+  /// Of a Newtonian fluid.
   [[nodiscard]] constexpr physics::ViscosityLaw viscosity_law() const {
     return smagorinsky != 0 ? physics::ViscosityLaw::smagorinsky : physics::ViscosityLaw::constant;
   }
@@ -84,8 +87,20 @@ struct Face {
 };
 
 enum class OpeningKind : std::uint8_t { velocity, flow_rate, pressure };
-/// The last two are developed flow in the opening's section: laminar, and turbulent.
-enum class Profile : std::uint8_t { uniform, parabolic, turbulent };
+/// The last three are developed flow in the opening's section: laminar, turbulent, and laminar with the
+/// history of its flow rate.
+enum class Profile : std::uint8_t { uniform, parabolic, turbulent, womersley };
+
+/// What lies beyond an outlet and sets its pressure: a three-element Windkessel, or else a fixed share of the
+/// inflow. Pressures are densities - 1.
+struct LumpedOutlet {
+  double proximal = 0;  ///< Resistances.
+  double distal = 0;
+  double compliance = 0;
+  double back_pressure = 0;  ///< Beyond the distal resistance.
+  double charge = 0;         ///< The pressure on the compliance at the start, above that.
+  std::optional<double> share{};
+};
 
 /// A cut link names its opening in one byte.
 inline constexpr std::size_t kMaxOpenings = 255;
@@ -96,14 +111,23 @@ struct Opening {
   Profile profile = Profile::uniform;
   Vec3 center;
   double radius = 0;
-  Vec3 normal;                         ///< Of unit length, into the fluid.
-  std::array<Expression, 3> velocity;  ///< Of a velocity opening, before its profile multiplies it.
-  Expression flow_rate;                ///< Into the fluid, in cells a step. It depends on time alone.
-  Expression density;                  ///< Of a pressure opening: density - 1.
-  bool is_ramped = true;               ///< Whether the ramp multiplies its values.
+  Vec3 normal;                           ///< Of unit length, into the fluid.
+  std::array<Expression, 3> velocity;    ///< Of a velocity opening, before its profile multiplies it.
+  Expression flow_rate;                  ///< Into the fluid, in cells a step. It depends on time alone.
+  Expression density;                    ///< Of a pressure opening: density - 1.
+  bool is_ramped = true;                 ///< Whether the ramp multiplies its values.
+  std::optional<LumpedOutlet> outlet{};  ///< Of a pressure opening, whose `density` is then zero.
 
   /// How far a point is from the opening's axis.
   [[nodiscard]] double off_axis(const Vec3& point) const { return norm(cross(point - center, normal)); }
+};
+
+/// A box in which the fluid is slowed along each axis by viscosity x `darcy` x u + `forchheimer` x |u| u.
+struct PorousZone {
+  Vec3 min;
+  Vec3 max;
+  Vec3 darcy;  ///< The inverse of the permeability.
+  Vec3 forchheimer;
 };
 
 struct Flow;
@@ -128,7 +152,9 @@ struct Flow {
   Tuning tuning;
   std::array<Face, kFaces> faces;
   std::vector<Opening> openings;
-  double viscosity = 0.1;
+  std::vector<PorousZone> porous_zones{};
+  double viscosity = 0.1;  ///< With a rheology, that at the flow's typical shear rate.
+  std::optional<Rheology> rheology{};
   bool wall_model = false;
   Vec3 acceleration;
   double velocity_scale = 0.05;          ///< The reference velocity, which sizes number formats.
@@ -140,6 +166,15 @@ struct Flow {
   std::shared_ptr<const Whole> whole{};  ///< If the grid is a subdomain. Formulas and openings use this.
   std::optional<Nesting> nesting{};      ///< If it is one of the grids of a refined flow.
 };
+
+inline physics::ViscosityLaw viscosity_law(const Flow& flow) {
+  return flow.rheology ? physics::ViscosityLaw::flow_curve : flow.scheme.viscosity_law();
+}
+
+inline bool has_lumped_outlets(const Flow& flow) {
+  return std::ranges::any_of(flow.openings,
+                             [](const Opening& opening) { return opening.outlet.has_value(); });
+}
 
 /// Sets of faces have a bit for each.
 inline constexpr unsigned kAllFaces = (1U << kFaces) - 1;

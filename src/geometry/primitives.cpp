@@ -128,6 +128,17 @@ std::array<Vec3, 2> perpendiculars(const Vec3& direction) {
 }
 
 // The dimensions are those of Ahmed, Ramm and Faltin, SAE paper 840300 (1984).
+Mesh revolved_mesh(std::span<const std::array<double, 2>> outline, int segments) {
+  std::vector<Ring> rings;
+  for (const auto& [x, radius] : outline) {
+    Ring& ring = rings.emplace_back();
+    for (int i = 0; i < segments; ++i)
+      ring.emplace_back(x, radius * std::cos(2 * pi * i / segments),
+                        radius * std::sin(2 * pi * i / segments));
+  }
+  return loft(rings);
+}
+
 Mesh ahmed_body_mesh(double slant_degrees) {
   constexpr double kLength = 1.044;
   constexpr double kHalfWidth = 0.389 / 2;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "geometry/mesh.hpp"
 
 namespace eddyline {
@@ -19,6 +21,9 @@ Mesh cylinder_mesh(const Vec3& center, double radius, int axis, double length, i
 
 /// A cylinder from the centre of one end to that of the other.
 Mesh cylinder_mesh(const Vec3& from, const Vec3& to, double radius, int segments);
+
+/// Round the x axis, through points of x and radius in rising order of x. Both ends are flat.
+Mesh revolved_mesh(std::span<const std::array<double, 2>> outline, int segments);
 
 /// The Ahmed car body without its stilts, in metres: nose at x = 0, centred on y = 0, ground at z = 0.
 /// The slant is from 0 to 50 degrees. Throws InputError for any other.

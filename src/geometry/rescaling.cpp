@@ -53,11 +53,24 @@ Flow Rescaling::of(Flow flow, const Index3& cells) const {
     face.roughness /= ratio;
     face.sponge = std::llround(static_cast<double>(face.sponge) / ratio);
   }
+  const double flow_scale = step_ratio / std::pow(ratio, flow.grid.dimensions);
   for (Opening& opening : flow.openings) {
     apply_to_formulas(opening);
     opening.center = point(opening.center);
     opening.radius /= ratio;
-    opening.flow_rate = formula(opening.flow_rate, step_ratio / std::pow(ratio, flow.grid.dimensions));
+    opening.flow_rate = formula(opening.flow_rate, flow_scale);
+    if (!opening.outlet) continue;
+    const double pressure_scale = speed() * speed();
+    LumpedOutlet& outlet = *opening.outlet;
+    for (double* resistance : {&outlet.proximal, &outlet.distal}) *resistance *= pressure_scale / flow_scale;
+    for (double* pressure : {&outlet.back_pressure, &outlet.charge}) *pressure *= pressure_scale;
+    outlet.compliance *= flow_scale / step_ratio / pressure_scale;
+  }
+  for (PorousZone& zone : flow.porous_zones)
+    zone = {point(zone.min), point(zone.max), ratio * ratio * zone.darcy, ratio * zone.forchheimer};
+  if (flow.rheology) {
+    flow.rheology->time_unit *= step_ratio;
+    flow.rheology->viscosity_unit *= ratio / speed();
   }
   return flow;
 }

@@ -1,5 +1,7 @@
 #include "geometry/voxels.hpp"
 
+#include <bit>
+
 namespace eddyline {
 namespace {
 
@@ -22,6 +24,22 @@ void for_each_voxel(const Box& box, const auto& visit) {
 Index Voxels::layer_at(int axis, double coordinate) const {
   const double layer = std::floor((coordinate - origin[axis]) / size[axis] + kHair);
   return static_cast<Index>(std::clamp(layer, -1.0, static_cast<double>(counts[axis])));
+}
+
+double Voxels::porosity() const {
+  double solid = 0;
+  for (const std::uint64_t word : bits) solid += std::popcount(word);
+  return 1 - solid / static_cast<double>(Box{{}, counts}.size());
+}
+
+double Voxels::pore_diameter() const {
+  const Box all{{}, counts};
+  double surface = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    for (const Index changes : changes_along(axis, all)) surface += static_cast<double>(changes) / size[axis];
+  }
+  return 4 * std::max(porosity() * static_cast<double>(all.size()), 1.0) /
+         std::max(surface * 2 / 3, 1 / size[0]);
 }
 
 Cuboid Voxels::bounds() const {

@@ -27,6 +27,13 @@ struct Voxels {
   /// The layer of voxels at a coordinate, or the upper of two that meet there. It is -1 or the count outside.
   [[nodiscard]] Index layer_at(int axis, double coordinate) const;
 
+  /// The share of them that is fluid.
+  [[nodiscard]] double porosity() const;
+
+  /// Four times the pores' volume over their surface, in the units of `size`. The surface is two thirds of
+  /// the voxels' faces, as it is on average for a smooth one.
+  [[nodiscard]] double pore_diameter() const;
+
   /// Of the solid ones.
   [[nodiscard]] Cuboid bounds() const;
 

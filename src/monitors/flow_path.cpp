@@ -52,6 +52,7 @@ std::vector<Port> ports_of(const Flow& flow) {
   ports.reserve(flow.openings.size() + kFaces);
   for (const Opening& opening : flow.openings) {
     ports.emplace_back(ports.size(), opening.kind != OpeningKind::pressure, [&](double time) {
+      if (opening.outlet) return opening.outlet->back_pressure;
       if (opening.kind == OpeningKind::pressure) return opening.density(opening.center, time);
       return opening.kind == OpeningKind::flow_rate
                  ? opening.flow_rate(opening.center, time)
@@ -106,6 +107,7 @@ bool has_voxels(const Plan& plan) { return std::ranges::any_of(plan.bodies, &Bod
 bool is_internal(const Plan& plan, int inlet_face) {
   const Flow& flow = plan.flow;
   if (plan.has_duct() || has_voxels(plan) || flow.faces[inlet_face].kind != FaceKind::velocity) return true;
+  if (plan.bodies.empty() && !flow.porous_zones.empty()) return true;
   bool all_wrap = true;
   for (int axis = 0; axis < flow.grid.dimensions; ++axis) {
     if (axis == inlet_face / 2) continue;

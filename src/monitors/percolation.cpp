@@ -8,6 +8,7 @@
 #include "geometry/voxels.hpp"
 #include "grid/boxes.hpp"
 #include "grid/slabs.hpp"
+#include "numerics/exact_sum.hpp"
 
 // A path crosses if the graph of pores has a cycle that winds round the domain. The two faces that drive a
 // flow count as joined from outside.
@@ -35,37 +36,38 @@ std::vector<PoreLink> links_to_faces(const Setup& setup, int axis, const Pores& 
   return {links.begin(), links.end()};
 }
 
-/// Of all ranks.
-std::vector<PoreLink> graph_of(const Setup& setup, std::optional<int> axis, bool along_axes_only) {
-  const Pores pores(setup.plan.flow, setup.grids[0].geometry, setup.grids[0].partition, along_axes_only);
-  std::vector<PoreLink> links = pores.links();
-  if (axis)
-    std::ranges::copy(setup.comm.join(links_to_faces(setup, *axis, pores)), std::back_inserter(links));
-  return links;
-}
-
-/// Whether some cycle makes headway along `drive`.
-bool winds(std::span<const PoreLink> links, const Vec3& drive) {
+/// The pores from which some cycle can be reached that makes headway along `drive`.
+std::set<Index> winding_pores(std::span<const PoreLink> links, const Vec3& drive) {
   std::map<Index, std::vector<std::pair<Index, Vec3>>> neighbours;
   for (const auto& [from, to, laps] : links) {
     neighbours[from].emplace_back(to, to_point(laps));
     neighbours[to].emplace_back(from, -1 * to_point(laps));
   }
+  std::set<Index> winding;
   std::map<Index, Vec3> reached;  // After that many laps.
   for (const auto& [start, ignored] : neighbours) {
     if (!reached.try_emplace(start).second) continue;
-    for (std::vector<Index> open{start}; !open.empty();) {
-      const Index pore = open.back();
-      open.pop_back();
+    std::vector<Index> cluster{start};
+    bool winds = false;
+    for (std::size_t i = 0; i < cluster.size(); ++i) {
+      const Index pore = cluster[i];
       for (const auto& [next, laps] : neighbours.at(pore)) {
         const Vec3 arrival = reached.at(pore) + laps;
         const auto [found, is_new] = reached.try_emplace(next, arrival);
-        if (is_new) open.push_back(next);
-        if (std::abs(dot(arrival - found->second, drive)) > 1e-9 * norm(drive)) return true;
+        if (is_new) cluster.push_back(next);
+        winds = winds || std::abs(dot(arrival - found->second, drive)) > 1e-9 * norm(drive);
       }
     }
+    if (winds) winding.insert(cluster.begin(), cluster.end());
   }
-  return false;
+  return winding;
+}
+
+Vec3 drive_of(const Flow& flow, std::optional<int> axis) {
+  Vec3 drive;
+  for (int i = 0; i < flow.grid.dimensions; ++i)
+    drive[i] = axis ? (i == *axis ? 1 : 0) : flow.grid.wraps(i) ? flow.acceleration[i] : 0;
+  return drive;
 }
 
 /// A diagonal link may slip between two voxels that share an edge, where there is no gap for a real fluid.
@@ -76,14 +78,39 @@ bool has_resolved_voxels(const Body& body) {
 
 }  // namespace
 
-bool is_sealed(const Setup& setup, std::optional<int> axis) {
+std::optional<double> connected_porosity(const Setup& setup, std::optional<int> axis) {
   const Flow& flow = setup.plan.flow;
-  Vec3 drive;
-  for (int i = 0; i < flow.grid.dimensions; ++i)
-    drive[i] = axis ? (i == *axis ? 1 : 0) : flow.grid.wraps(i) ? flow.acceleration[i] : 0;
+  const Vec3 drive = drive_of(flow, axis);
   // No one grid of a refined flow has all of its paths.
-  if (setup.grids.size() > 1 || setup.plan.bodies.empty() || norm(drive) == 0) return false;
-  return !winds(graph_of(setup, axis, std::ranges::all_of(setup.plan.bodies, has_resolved_voxels)), drive);
+  if (setup.grids.size() > 1 || setup.plan.bodies.empty() || norm(drive) == 0) return std::nullopt;
+  const Pores pores(flow, setup.grids[0].geometry, setup.grids[0].partition,
+                    std::ranges::all_of(setup.plan.bodies, has_resolved_voxels));
+  std::vector<PoreLink> links = pores.links();
+  if (axis)
+    std::ranges::copy(setup.comm.join(links_to_faces(setup, *axis, pores)), std::back_inserter(links));
+  const std::set<Index> connected = winding_pores(links, drive);
+  Index cells = 0;
+  for (const auto& [first, length] : pores.runs())
+    cells += connected.contains(pores.pore_of(flow.grid.cell(first))) ? length : 0;
+  return static_cast<double>(setup.comm.sum(cells)) / flow.grid.volume();
+}
+
+double tortuosity(const Setup& setup, Solver& solver, std::optional<int> axis) {
+  const Vec3 drive = drive_of(setup.plan.flow, axis);
+  std::vector<ExactSum> sums(2);
+  std::vector<CellFlow> cells;
+  for (const Box& slab : slabs(setup.grids[0].partition.owned())) {
+    cells.resize(slab.size());
+    solver.read(slab, cells);
+    for (const CellFlow& cell : cells) {
+      const Vec3 velocity = cell.velocity / setup.plan.flow.velocity_scale;
+      if (norm(velocity) == 0) continue;
+      sums[0].add(norm(velocity));
+      sums[1].add(dot(velocity, drive) / norm(drive));
+    }
+  }
+  sums = setup.comm.sum_each(sums);
+  return sums[0].value() / std::abs(sums[1].value());
 }
 
 }  // namespace eddyline

@@ -162,7 +162,8 @@ Instruments::Instruments(const Setup& setup)
     : setup_(setup),
       plan_(setup.plan),
       path_(plan_),
-      is_sealed_(path_.has_permeability() && is_sealed(setup, path_.axis())),
+      connected_porosity_(path_.has_permeability() ? eddyline::connected_porosity(setup, path_.axis())
+                                                   : std::nullopt),
       buoyancy_(hydrostatic_loads(setup)) {}
 
 std::vector<Load> Instruments::loads(Solver& solver) const {
@@ -211,7 +212,7 @@ std::vector<BodyLoad> Instruments::read_loads(Solver& solver, const RawReadings&
 
 Readings Instruments::read(Solver& solver, Index step, const Totals& totals,
                            const RawReadings& before) const {
-  const Units& units = plan_.units;
+  const Units units = plan_.units.raised_by(solver.pressure_level().now);
   const auto cells = static_cast<double>(plan_.flow.grid.size());
   const RawReadings now = sample(solver, step);
   Readings readings;
@@ -240,7 +241,7 @@ Readings Instruments::read(Solver& solver, Index step, const Totals& totals,
   }
   if (path_.has_pressure_drop()) readings.pressure_drop = path_.pressure_drop(ports);
   if (path_.has_permeability())
-    readings.permeability = is_sealed_ ? 0 : path_.permeability(ports, totals.velocity / cells);
+    readings.permeability = sample_is_sealed() ? 0 : path_.permeability(ports, totals.velocity / cells);
   return readings;
 }
 

@@ -61,7 +61,9 @@ class Instruments {
                               const RawReadings& before) const;
   [[nodiscard]] std::vector<BodyLoad> read_loads(Solver& solver, const RawReadings& before) const;
 
-  [[nodiscard]] bool sample_is_sealed() const { return is_sealed_; }
+  [[nodiscard]] bool sample_is_sealed() const { return connected_porosity_ == 0; }
+  [[nodiscard]] std::optional<double> connected_porosity() const { return connected_porosity_; }
+  [[nodiscard]] const FlowPath& path() const { return path_; }
 
  private:
   [[nodiscard]] std::vector<Load> loads(Solver& solver) const;
@@ -70,7 +72,7 @@ class Instruments {
   const Setup& setup_;
   const Plan& plan_;
   FlowPath path_;
-  bool is_sealed_;
+  std::optional<double> connected_porosity_;
   std::vector<Load> buoyancy_;  ///< From the hydrostatic pressure, which the lattice lacks.
 };
 

@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "physics/flow_curve.hpp"
 #include "physics/moments.hpp"
 
 // The fluid's properties as a collision needs them: viscosity, Smagorinsky model and body force.
@@ -23,6 +24,7 @@ struct Relaxation {
   T smagorinsky;      ///< 36 C^2
   /// 1 / (kLimiter (1 - omega)) for the sums of third cumulants, their differences, and xyz.
   Array<T, 3> third{};
+  FlowCurve curve{};
 };
 
 /// 1 - omega for a third cumulant whose (1/omega - 1/2)(tau - 1/2) is `magic`, unless omega is then too
@@ -67,8 +69,10 @@ EDDYLINE_INLINE T half_stress_square(const Array<T, N>& s) {
 /// 1 - 1/tau for a cell: the fraction of its stress that survives the collision.
 template <int D, class T, int N>
 EDDYLINE_INLINE T one_minus_omega_of_cell(const Array<T, N>& s, const Relaxation<T>& rate, ViscosityLaw law) {
-  return law == ViscosityLaw::smagorinsky ? smagorinsky_one_minus_omega(half_stress_square<D>(s), rate)
-                                          : rate.one_minus_omega;
+  if (law == ViscosityLaw::constant) return rate.one_minus_omega;
+  const T half_square = half_stress_square<D>(s);
+  return law == ViscosityLaw::smagorinsky ? smagorinsky_one_minus_omega(half_square, rate)
+                                          : rate.curve.one_minus_omega(half_square);
 }
 
 template <class T>

@@ -43,7 +43,7 @@ using D3Q27 = Stencil<3, 27>;
 template <class T, class L>
 using Cell = Array<T, L::kSize>;
 
-/// What a collision is compiled to allow for: a body force, and with `all` the Smagorinsky model too.
+/// What a collision is compiled to allow for: a body force, and with `all` any ViscosityLaw too.
 enum class Extras : unsigned char { none, force, all };
 
 /// Adding to this costs nothing, as -0 + x is x for every x. That is not so for +0.
@@ -126,10 +126,9 @@ struct Pairs {
     return s;
   }
 
-  /// 1 - 1/tau for the cell under Smagorinsky's model (method.md, equation 3).
-  [[nodiscard]] EDDYLINE_INLINE T smagorinsky_one_minus_omega(const Relaxation<T>& rate) const {
-    return one_minus_omega_of_cell<L::kDimensions>(stress(reciprocal(T(1) + excess_density)), rate,
-                                                   ViscosityLaw::smagorinsky);
+  /// 1 - 1/tau for the cell under that law.
+  [[nodiscard]] EDDYLINE_INLINE T one_minus_omega(const Relaxation<T>& rate, ViscosityLaw law) const {
+    return one_minus_omega_of_cell<L::kDimensions>(stress(reciprocal(T(1) + excess_density)), rate, law);
   }
 };
 

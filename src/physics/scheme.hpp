@@ -20,6 +20,6 @@ template <int D, int N>
 inline constexpr int kOrderOf = N == kStateSize<D> ? 2 : 3;
 
 /// How a cell's viscosity follows from its stress.
-enum class ViscosityLaw : std::uint8_t { constant, smagorinsky };
+enum class ViscosityLaw : std::uint8_t { constant, smagorinsky, flow_curve };
 
 }  // namespace eddyline::physics

@@ -68,8 +68,8 @@ struct TwoRates {
     const Pairs<T, L> cell(f);
     const T density = T(1) + cell.excess_density;
     const T over_density = reciprocal(density);
-    const T one_minus_omega = E == Extras::all && fluid.law == ViscosityLaw::smagorinsky
-                                  ? cell.smagorinsky_one_minus_omega(fluid.rate)
+    const T one_minus_omega = E == Extras::all && fluid.law != ViscosityLaw::constant
+                                  ? cell.one_minus_omega(fluid.rate, fluid.law)
                                   : fluid.rate.one_minus_omega;
     const T odd_rate = Rule::odd_rate(T(1) - one_minus_omega);
     const auto gain =

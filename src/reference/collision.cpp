@@ -112,6 +112,20 @@ double relaxation_time(const Matrix& stress, const Flow& flow) {
   const double molecular = 3 * flow.viscosity + 0.5;
   double contraction = 0;
   for (const Vec3& row : stress) contraction += dot(row, row);
+  if (flow.rheology) {
+    // By bisection: tau times the shear rate is known, and rises with that rate.
+    const auto tau_at = [&](double rate) {
+      return 0.5 + 3 * (flow.rheology->viscosity_at(rate) +
+                        flow.scheme.smagorinsky * flow.scheme.smagorinsky * rate);
+    };
+    double low = flow.rheology->least_rate * flow.rheology->time_unit;
+    double high = flow.rheology->most_rate * flow.rheology->time_unit;
+    while (high > (1 + 1e-7) * low) {
+      const double rate = std::sqrt(low * high);
+      (tau_at(rate) * rate < 1.5 * std::sqrt(2 * contraction) ? low : high) = rate;
+    }
+    return tau_at(low);
+  }
   const double eddy = 18 * flow.scheme.smagorinsky * flow.scheme.smagorinsky * std::sqrt(2 * contraction);
   return (molecular + std::sqrt(molecular * molecular + eddy)) / 2;
 }
@@ -225,6 +239,19 @@ Populations start_cell(const CellState& state, const Flow& flow) {
   }
   if (flow.scheme.stores_populations()) return second_order_populations(cumulants, flow.scheme.lattice);
   return with_cumulants(cumulants, flow.grid.dimensions);
+}
+
+void change_flow(Populations& f, const CellFlow& from, const CellFlow& to, const Flow& flow) {
+  if (!flow.scheme.stores_populations()) {
+    Cumulants own = cumulants_of(f, flow);
+    own.density = 1 + to.excess_density;
+    own.mean += to.velocity - from.velocity;
+    f = with_cumulants(own, flow.grid.dimensions);
+    return;
+  }
+  const Populations gained = start_cell({to}, flow);
+  const Populations lost = start_cell({from}, flow);
+  for (int d = 0; d < kDirections; ++d) f[d] += gained[d] - lost[d];
 }
 
 CellFlow flow_of(const Populations& f, const Flow& flow) {

@@ -42,5 +42,7 @@ Populations collide(const Populations& f, const Flow& flow);
 
 Populations start_cell(const CellState& state, const Flow& flow);
 CellFlow flow_of(const Populations& f, const Flow& flow);
+/// Keeps the departure from equilibrium.
+void change_flow(Populations& f, const CellFlow& from, const CellFlow& to, const Flow& flow);
 
 }  // namespace eddyline::reference

@@ -21,7 +21,8 @@ OpeningLinks::OpeningLinks(const Flow& flow, const Geometry& geometry)
       profile_sums_(flow.openings.size()),
       mean_speeds_(flow.openings.size()),
       trims_(flow.openings.size()),
-      developed_(flow.openings.size()) {
+      developed_(flow.openings.size()),
+      circuits_(flow) {
   for (int number = 0; number < std::ssize(flow.openings); ++number)
     sections_.emplace_back(flow, geometry, number);
   for (const CutLink& link : geometry.links) {
@@ -52,9 +53,49 @@ Vec3 OpeningLinks::velocity(const CutLink& link, double time) const {
   const Vec3 middle = point_on(link, 0.5);
   const double share =
       ramp(flow_, opening.is_ramped, time) * section.profile(middle) / profile_sums_[link.opening - 1];
-  if (opening.kind == OpeningKind::flow_rate) return share * opening.flow_rate(middle, time) * opening.normal;
+  if (opening.kind == OpeningKind::flow_rate)
+    return (share * opening.flow_rate(middle, time) + departure(link)) * opening.normal;
   const auto& v = opening.velocity;
   return share * section.area() * Vec3(v[0](middle, time), v[1](middle, time), v[2](middle, time));
+}
+
+double OpeningLinks::departure(const CutLink& link) const {
+  if (opening_of(link).profile != Profile::womersley) return 0;
+  const auto interpolated = [&](const CutLink& at, const auto& value_on) {
+    const auto [inner, share] = sections_[link.opening - 1].between_contours(point_on(at, 0.5));
+    return share * value_on(inner) + (inner > 0 ? (1 - share) * value_on(inner - 1) : 0);
+  };
+  const auto developed = [&](int k) { return developed_[link.opening - 1][k]; };
+  double flow_rate = 0;
+  double steady_rate = 0;
+  for (const CutLink& other : geometry_.links) {
+    if (other.opening != link.opening) continue;
+    flow_rate += area_of(other) * interpolated(other, developed);
+    steady_rate += area_of(other) * interpolated(other, OpeningSection::contour_level);
+  }
+  return interpolated(link, developed) -
+         flow_rate / steady_rate * interpolated(link, OpeningSection::contour_level);
+}
+
+void OpeningLinks::develop_inlet(std::size_t opening, Index step) {
+  const Opening& inlet = flow_.openings[opening];
+  for (const Index ahead : {-8, 0, 8, 16}) {
+    const auto time = static_cast<double>(std::max<Index>(step + ahead, 0));
+    const double rate = ramp(flow_, inlet.is_ramped, time) * inlet.flow_rate({}, time);
+    if (time > 0) {
+      develop(opening, 8 * flow_.viscosity, rate);
+      continue;
+    }
+    for (int k = 0; k < kContours; ++k) developed_[opening][k] = OpeningSection::contour_level(k);
+    double unit = 0;
+    for (const CutLink& link : geometry_.links) {
+      if (link.opening != opening + 1) continue;
+      const auto [inner, share] = sections_[opening].between_contours(point_on(link, 0.5));
+      unit += area_of(link) * (share * developed_[opening][inner] +
+                               (inner > 0 ? (1 - share) * developed_[opening][inner - 1] : 0));
+    }
+    for (double& speed : developed_[opening]) speed *= rate / unit;
+  }
 }
 
 double OpeningLinks::borrowed(const CutLink& link, const Collided& collided) const {
@@ -101,13 +142,17 @@ double OpeningLinks::returned(const CutLink& link, Index step, const Collided& c
   const Populations own = collided(link.cell);
   if (opening_of(link).kind != OpeningKind::pressure)
     return own[link.direction] - 6 * w * dot(link_vector(link.direction), velocity(link, time));
-  const double imposed = 1 + imposed_density(link, time) + trims_[link.opening - 1];
+  const double imposed =
+      1 + imposed_density(link, time) + trims_[link.opening - 1] + circuits_.pressure_on(link.opening - 1);
   return borrowed(link, collided) + 2 * w * (imposed - density_of(own));
 }
 
 void OpeningLinks::begin_step(Index step, const Collided& collided) {
-  const bool holds_a_pressure = std::ranges::count(flow_.openings, OpeningKind::pressure, &Opening::kind) > 0;
-  if (!holds_a_pressure || step % 32 != 0) return;
+  if (step % 32 != 0) return;
+  for (std::size_t i = 0; i < flow_.openings.size(); ++i) {
+    if (flow_.openings[i].profile == Profile::womersley) develop_inlet(i, step);
+  }
+  if (std::ranges::count(flow_.openings, OpeningKind::pressure, &Opening::kind) == 0) return;
   const bool imposes_a_flow =
       std::ranges::any_of(domain_of(flow_).openings,
                           [](const Opening& o) { return o.kind != OpeningKind::pressure; }) ||
@@ -129,13 +174,16 @@ void OpeningLinks::begin_step(Index step, const Collided& collided) {
     if (flow_.openings[i].kind != OpeningKind::pressure) continue;
     const double speed = flows[i].flow_rate / sections_[i].area() / (1 + flows[i].excess_density);
     mean_speeds_[i] = (32 * speed + lag * (mean_speeds_[i] - imposed_gain / pressure_area)) / (32 + lag);
-    develop(i, 32 * flow_.viscosity);
+    develop(i, 32 * flow_.viscosity, sections_[i].area() * mean_speeds_[i]);
     if (step > 0 && (imposes_a_flow || flow_.wall_model))
-      trim(i, step, flows[i].excess_density, std::min(32 / (32 + lag), 0.5));
+      trim(i, step, flows[i].excess_density - circuits_.pressure_on(i), std::min(32 / (32 + lag), 0.5));
   }
+  std::vector<double> areas;
+  std::ranges::transform(sections_, std::back_inserter(areas), &OpeningSection::area);
+  circuits_.update(step, flows, areas);
 }
 
-void OpeningLinks::develop(std::size_t opening, double diffusion) {
+void OpeningLinks::develop(std::size_t opening, double diffusion, double flow_rate) {
   // The unknowns are the contours' new speeds and the pressure gradient. The last row holds the flow rate.
   std::vector rows(kContours + 1, std::vector<double>(kContours + 2));
   const OpeningSection& section = sections_[opening];
@@ -145,6 +193,15 @@ void OpeningLinks::develop(std::size_t opening, double diffusion) {
     const auto [inner, share] = section.between_contours(point_on(link, 0.5));
     areas[inner] += share * area_of(link);
     if (inner > 0) areas[inner - 1] += (1 - share) * area_of(link);
+    if (flow_.openings[opening].profile == Profile::womersley) {
+      const double mass = share * (1 - share) * area_of(link) / 2;
+      for (int k = std::max(inner - 1, 0); k <= inner; ++k) {
+        const int other = k == inner ? k - 1 : inner;
+        rows[k][k] -= mass;
+        rows[k].back() -= mass * (developed_[opening][k] - (other >= 0 ? developed_[opening][other] : 0));
+        if (other >= 0) rows[k][other] += mass;
+      }
+    }
     for (int k = 0; k <= inner; ++k) {
       const double conductance =
           diffusion * (k == inner ? share : 1) * area_of(link) / section.contour_gap(k);
@@ -159,10 +216,10 @@ void OpeningLinks::develop(std::size_t opening, double diffusion) {
     const double area = std::max(areas[k], 1e-9);
     rows[k][k] += area;
     rows[k][kContours] = -area;
-    rows[k].back() = area * developed_[opening][k];
+    rows[k].back() += area * developed_[opening][k];
     rows.back()[k] = areas[k];
   }
-  rows.back().back() = section.area() * mean_speeds_[opening];
+  rows.back().back() = flow_rate;
   std::ranges::copy_n(solve_dense(std::move(rows)).begin(), kContours, developed_[opening].begin());
 }
 
@@ -182,7 +239,7 @@ void OpeningLinks::restore(std::span<const double> memory, std::span<const doubl
     if (memory.size() > count) {
       std::ranges::copy(memory.subspan(i * kContours, kContours), developed_[i].begin());
     } else {
-      develop(i, 1e15);  // For so long that the flow is steady.
+      develop(i, 1e15, sections_[i].area() * mean_speeds_[i]);  // For so long that the flow is steady.
     }
   }
 }

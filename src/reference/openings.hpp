@@ -4,6 +4,7 @@
 
 #include "geometry/opening_section.hpp"
 #include "reference/collision.hpp"
+#include "reference/lumped_outlets.hpp"
 
 // What the section "Openings" of docs/method.md says.
 
@@ -34,12 +35,18 @@ class OpeningLinks {
   [[nodiscard]] const std::vector<double>& trims() const { return trims_; }
   void restore(std::span<const double> memory, std::span<const double> trims);
 
+  Circuits& circuits() { return circuits_; }
+  [[nodiscard]] const Circuits& circuits() const { return circuits_; }
+
  private:
   static constexpr int kContours = OpeningSection::kContours;
 
   void trim(std::size_t opening, Index step, double measured, double share);
   /// Advances an opening's developed flow by viscosity x time = `diffusion` (equation 14).
-  void develop(std::size_t opening, double diffusion);
+  void develop(std::size_t opening, double diffusion, double flow_rate);
+  void develop_inlet(std::size_t opening, Index step);
+  /// What Womersley's profile adds to the steady one.
+  [[nodiscard]] double departure(const CutLink& link) const;
 
   [[nodiscard]] const Opening& opening_of(const CutLink& link) const {
     return flow_.openings[link.opening - 1];
@@ -58,6 +65,7 @@ class OpeningLinks {
   std::vector<double> mean_speeds_;
   std::vector<double> trims_;
   std::vector<std::array<double, kContours>> developed_;
+  Circuits circuits_;
 };
 
 }  // namespace eddyline::reference

@@ -15,6 +15,7 @@
 #include "reference/faces.hpp"
 #include "reference/moving_walls.hpp"
 #include "reference/openings.hpp"
+#include "reference/porous_zones.hpp"
 #include "reference/sponge.hpp"
 #include "reference/stored.hpp"
 #include "reference/wall_model.hpp"
@@ -95,14 +96,19 @@ class ReferenceSolver final : public HostSolver {
     for (const Index end = step_ + steps; step_ < end; ++step_) {
       waves_.begin_step(step_, [&](Index x) { return flow_of(before_[x], flow_); });
       chambers_.begin_step(step_, [&](Index x) { return flow_of(before_[x], flow_).excess_density; });
-      for_each_fluid_cell([&](const Index3&, Index x) { after_[x] = collide(before_[x], flow_); });
+      openings_.begin_step(step_, [&](Index x) { return collide(before_[x], flow_); });
+      for_each_fluid_cell([&](const Index3& cell, Index x) {
+        apply_porous_zones(before_[x], cell, flow_, false);
+        after_[x] = collide(before_[x], flow_);
+      });
       const auto changes = wall_model_.changes(before_, wall_links(step_));
-      openings_.begin_step(step_, [&](Index x) { return after_[x]; });
       if (moving_) moving_->plan_step();
       for_each_fluid_cell([&](const Index3& cell, Index x) { before_[x] = stream_into(cell); });
       wall_model_.apply(changes, before_);
       if (moving_) moving_->finish_step(step_ + 1);
       wall_model_.relax_layer(before_);
+      for_each_fluid_cell(
+          [&](const Index3& cell, Index x) { apply_porous_zones(before_[x], cell, flow_, true); });
       if (step_ + 1 == end) couple();
       for_each_fluid_cell([&](const Index3& cell, Index x) {
         apply_sponges(before_[x], shifted(cell, corner_in_domain(flow_)), domain_of(flow_), step_ + 1);
@@ -173,6 +179,17 @@ class ReferenceSolver final : public HostSolver {
     return openings_.measure(step_, [&](Index y) { return collide(before_[y], flow_); });
   }
 
+  [[nodiscard]] PressureLevel pressure_level() const override {
+    PressureLevel level = sampled_level_;
+    level.now = openings_.circuits().level_at(step_);
+    return level;
+  }
+
+  void sample() override {
+    HostSolver::sample();
+    if (has_lumped_outlets(flow_)) (sampled_level_ = pressure_level()).sample();
+  }
+
   void add_sample(std::string_view field, const CellFlow& cell, double n,
                   std::span<double> own) const override {
     std::ranges::find(kAverages, field, &reference::Average::name)->add_sample(cell, n, own);
@@ -194,6 +211,8 @@ class ReferenceSolver final : public HostSolver {
                 {"pressure trim", openings_.trims()},
                 {"chambers", chambers_.memory()}});
     if (flow_.wall_model) all["wall model"] = wall_model_.memory(step_);
+    if (has_lumped_outlets(flow_)) all["lumped outlets"] = openings_.circuits().memory();
+    sampled_level_.save(all);
     if (moving_) moving_->save(all);
     return all;
   }
@@ -204,6 +223,8 @@ class ReferenceSolver final : public HostSolver {
     waves_.restore(step, memories.of("outflow"));
     openings_.restore(memories.of("back flow"), memories.of("pressure trim"));
     wall_model_.restore(step, memories.of("wall model"));
+    openings_.circuits().restore(memories.of("lumped outlets"));
+    sampled_level_.restore(memories);
     chambers_.restore(memories.of("chambers"));
     if (moving_) moving_->restore(step, memories);
   }
@@ -473,6 +494,7 @@ class ReferenceSolver final : public HostSolver {
   std::vector<Populations> after_;   ///< f*, which lasts for one step.
   std::optional<MovingWalls> moving_;
   std::vector<Box> counted_ = counted_boxes(flow_);
+  PressureLevel sampled_level_;
   Index step_ = 0;
 };
 

@@ -23,19 +23,6 @@ Vec3 far_velocity(int face, const Vec3& center, const Flow& flow, double time) {
   return {};
 }
 
-void change_flow(Populations& f, const CellFlow& from, const CellFlow& to, const Flow& flow) {
-  if (!flow.scheme.stores_populations()) {
-    Cumulants own = cumulants_of(f, flow);
-    own.density = 1 + to.excess_density;
-    own.mean += to.velocity - from.velocity;
-    f = with_cumulants(own, flow.grid.dimensions);
-    return;
-  }
-  const Populations gained = start_cell({to}, flow);
-  const Populations lost = start_cell({from}, flow);
-  for (int d = 0; d < kDirections; ++d) f[d] += gained[d] - lost[d];
-}
-
 }  // namespace
 
 void apply_sponges(Populations& f, const Index3& cell, const Flow& flow, Index time) {

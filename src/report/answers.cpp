@@ -67,8 +67,15 @@ Html passage_cards(const Summary& summary) {
   Html cards;
   if (summary.permeability && (!summary.bodies.empty() || summary.pressure_drop)) {
     cards +=
-        card("Permeability", permeability_of(summary), summary.sealed ? "no path crosses the sample" : "m²") +
-        card("Porosity", number(summary.porosity.value_or(1), 3), "of the cells are fluid");
+        card("Permeability", permeability_of(summary),
+             summary.sealed ? "no path crosses the sample"
+                            : "m², or " + number(*summary.permeability / kSquareMetresADarcy, 3) + " darcy") +
+        card("Porosity", number(summary.porosity.value_or(1), 3),
+             summary.connected_porosity
+                 ? "of the cells are fluid, and " + number(*summary.connected_porosity, 3) + " connected"
+                 : "of the cells are fluid");
+    if (summary.tortuosity)
+      cards += card("Tortuosity", number(*summary.tortuosity, 3), "of the flow's paths");
   }
   if (summary.pressure_drop)
     cards += card("Pressure drop", pressure_drop_of(summary), typeset(units.pressure));

@@ -143,6 +143,7 @@ Html body_of(const Plan& plan, const Summary& summary, const fs::path& path, con
          section("motion", "Motion", motion_table(summary) + charts.motion) +
          section("surface", "On the surface",
                  picture_in(folder, kSurfacePressureName) + picture_in(folder, kSurfaceShearName) +
+                     picture_in(folder, kSurfaceTawssName) + picture_in(folder, kSurfaceOsiName) +
                      drag_along_length(folder)) +
          section("places", places, opening_and_probe_tables(summary) + charts.openings_and_probes) +
          section("convergence", "Convergence", charts.convergence) +

@@ -22,11 +22,13 @@ std::string components(const Vector& vector, int dimensions, std::string_view be
 std::vector<Row> flow_facts(const Plan& plan) {
   const Units& units = plan.units;
   const Reference& reference = plan.reference;
-  std::vector<Row> rows{{"Kinematic viscosity", number(plan.flow.viscosity * units.viscosity()) + " m²/s"},
-                        {"Density", units.has_density ? number(units.density) + " kg/m³" : "not given"},
-                        {"Reference velocity", number(reference.velocity) + " m/s"},
-                        {"Reference length", number(reference.length) + " m"},
-                        {"Reynolds number", large_number(plan.reynolds())}};
+  std::vector<Row> rows{
+      {plan.flow.rheology ? "Kinematic viscosity at the typical shear" : "Kinematic viscosity",
+       number(plan.flow.viscosity * units.viscosity()) + " m²/s"},
+      {"Density", units.has_density ? number(units.density) + " kg/m³" : "not given"},
+      {"Reference velocity", number(reference.velocity) + " m/s"},
+      {"Reference length", number(reference.length) + " m"},
+      {"Reynolds number", large_number(plan.reynolds())}};
   const Vec3 acceleration = units.acceleration() * plan.flow.acceleration + units.hydrostatic_acceleration;
   if (norm(acceleration) > 0)
     rows.push_back({"Acceleration", components(acceleration, units.dimensions) + " m/s²"});

@@ -134,8 +134,9 @@ NumberType pressure_type(const Plan& plan) {
   const double level =
       std::abs(units.pressure_zero) + units.density * norm(units.hydrostatic_acceleration) * depth;
   const double dynamic = units.stress() * plan.flow.velocity_scale * plan.flow.velocity_scale;
-  return level * std::numeric_limits<float>::epsilon() > 1e-4 * dynamic ? NumberType::float64
-                                                                        : real_type(plan);
+  return has_lumped_outlets(plan.flow) || level * std::numeric_limits<float>::epsilon() > 1e-4 * dynamic
+             ? NumberType::float64
+             : real_type(plan);
 }
 
 }  // namespace eddyline

@@ -104,7 +104,7 @@ std::vector<TimedFile> files_of_series(const ResultsFolder& folder, const std::s
   std::vector<TimedFile> files;
   for (const std::string& name : folder.names()) {
     const bool is_whole =
-        std::ranges::any_of(std::array{".vti", ".pvti", ".vthb"},
+        std::ranges::any_of(std::array{".vti", ".pvti", ".vthb", ".vtp"},
                             [&](const char* extension) { return is_numbered_name(name, stem, extension); });
     if (const auto step = is_whole ? step_in_name(name) : std::nullopt)
       files.push_back({static_cast<double>(*step) * time_step, name});

@@ -21,6 +21,10 @@ inline constexpr const char* kEarlierHistoryStem = "history_until";
 inline constexpr const char* kConvergenceName = "convergence.csv";
 inline constexpr const char* kSurfacePressureName = "surface_pressure.png";
 inline constexpr const char* kSurfaceShearName = "surface_shear.png";
+inline constexpr const char* kSurfaceTawssName = "surface_tawss.png";
+inline constexpr const char* kSurfaceOsiName = "surface_osi.png";
+inline constexpr std::array kSurfacePictureNames{kSurfacePressureName, kSurfaceShearName, kSurfaceTawssName,
+                                                 kSurfaceOsiName};
 inline constexpr const char* kDragAlongLengthName = "drag_along_length.csv";
 inline constexpr const char* kTwinCheckpointName = "twin.eddy";
 

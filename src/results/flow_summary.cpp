@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "monitors/averages/load_averages.hpp"
+#include "monitors/percolation.hpp"
 #include "results/blockage.hpp"
 #include "results/figures.hpp"
 
@@ -71,6 +72,11 @@ void describe_flow(const Setup& setup, const Instruments& instruments, Solver& s
   if (summary.sealed)
     summary.warnings.emplace_back("no path crosses the sample, so its permeability is zero.");
   if (now.permeability) summary.porosity = fluid_cells / cells;
+  if (std::ranges::any_of(plan.bodies, &Body::is_voxels))
+    summary.connected_porosity = instruments.connected_porosity();
+  const bool has_ended = summary.status == Status::finished || summary.status == Status::steady;
+  if (has_ended && summary.connected_porosity > 0 && now.permeability > 0)
+    summary.tortuosity = tortuosity(setup, solver, instruments.path().axis());
   describe_bodies(setup, now, summary);
   if (is_closed(plan.flow)) {
     summary.mass_drift =
@@ -82,7 +88,7 @@ void describe_flow(const Setup& setup, const Instruments& instruments, Solver& s
       summary.status != Status::diverged)
     averages.add(plan, memory.step, now);
   describe_averages(plan, averages.loads, summary);
-  describe_averages(averages.flow, summary);
+  describe_averages(plan, averages.flow, summary);
   describe_blockage(plan, summary);
 }
 

@@ -14,6 +14,9 @@ void OuterSurface::add(const SurfaceData& surface) {
   is_mean_ = has_mean && (is_mean_ || pieces_.empty());
   const int cp = column_of(has_mean ? "mean_cp" : "cp");
   const int shear = column_of(has_mean ? "mean_wall_shear" : "wall_shear");
+  const int pressure = column_of(has_mean ? "mean_pressure" : "pressure");
+  const int tawss = column_of("tawss");
+  has_statistics_ = has_statistics_ && tawss < width;
   const int normal = column_of("normal");
   const double dynamic_pressure =
       plan_.units.density * plan_.reference.velocity * plan_.reference.velocity / 2;
@@ -23,6 +26,9 @@ void OuterSurface::add(const SurfaceData& surface) {
                 {row[normal], row[normal + 1], row[normal + 2]},
                 row[cp],
                 Vec3(row[shear], row[shear + 1], row[shear + 2]) / dynamic_pressure};
+    piece.pressure = row[pressure];
+    piece.shear = dynamic_pressure * norm(piece.cf);
+    if (tawss < width) std::tie(piece.tawss, piece.osi) = std::pair(row[tawss], row[tawss + 1]);
     for (int k = 0; k < 3; ++k)
       piece.corners[k] = plan_.units.lattice_position(
           surface.points[surface.connectivity[i * surface.corners + std::min(k, surface.corners - 1)]]);
@@ -43,16 +49,16 @@ std::string OuterSurface::drag_along_length() const {
     }
   }
   std::vector<std::array<double, 2>> gains(kStations + 1);  // From pressure and shear, up to each station.
-  for (const auto& [corners, normal, cp, cf] : pieces_) {
-    const auto& [a, b, c] = corners;
+  for (const Piece& piece : pieces_) {
+    const auto& [a, b, c] = piece.corners;
     const bool is_flat = units.dimensions == 2;
     const double share =
         (is_flat ? norm(b - a) : norm(cross(b - a, c - a)) / 2) * units.area() / plan_.reference.total_area;
     const double along =
         back > front ? (dot(is_flat ? (a + b) / 2 : (a + b + c) / 3, drag) - front) / (back - front) : 0;
     auto& [of_pressure, of_shear] = gains[std::clamp(1 + static_cast<int>(kStations * along), 1, kStations)];
-    of_pressure -= share * cp * dot(normal, drag);
-    of_shear += share * dot(cf, drag);
+    of_pressure -= share * piece.cp * dot(piece.normal, drag);
+    of_shear += share * dot(piece.cf, drag);
   }
   std::string text = csv_header(std::array<std::string, 4>{"position", "cd", "cd_pressure", "cd_shear"});
   double of_pressure = 0;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "case/units.hpp"
 #include "results/figures.hpp"
 
 namespace eddyline {
@@ -152,6 +153,10 @@ Json to_json(const Summary& summary) {
   }
   if (summary.mass_drift) members.emplace_back("mass_drift", *summary.mass_drift);
   if (summary.porosity) members.emplace_back("porosity", *summary.porosity);
+  if (summary.connected_porosity) members.emplace_back("connected_porosity", *summary.connected_porosity);
+  if (summary.tortuosity) members.emplace_back("tortuosity", *summary.tortuosity);
+  if (summary.permeability)
+    members.emplace_back("permeability_darcy", *summary.permeability / kSquareMetresADarcy);
   add_figures(summary, members);
   if (!summary.divergence.empty()) members.emplace_back("error", summary.divergence);
   return members;

@@ -49,6 +49,10 @@ SurfaceData surface_data(const Setup& setup, std::span<const Sampler> samplers, 
   surface.corners = plan.flow.grid.dimensions;
   surface.time = static_cast<double>(step) * plan.units.time;
   for (std::size_t i = 0; i < samplers.size(); ++i) add_arrays(i == 0 ? "" : "mean_", plan, surface.arrays);
+  const bool has_statistics =
+      samplers.size() > 1 && has_shear_statistics(plan.flow, plan.bodies[body].spin.value_or(Spin{}));
+  if (has_statistics)
+    surface.arrays.insert(surface.arrays.end(), {{"tawss", 1, real_type(plan)}, {"osi", 1, real_type(plan)}});
   surface.arrays.push_back({"normal", 3, real_type(plan)});
 
   std::vector<Facet> facets;
@@ -63,9 +67,11 @@ SurfaceData surface_data(const Setup& setup, std::span<const Sampler> samplers, 
     for (std::size_t i = 0; i < own.size(); ++i) {
       if (!states.front()[i]) continue;
       for (const auto& state : states) {
-        const auto& [pressure, cp, shear] = *state[i];
+        const auto& [pressure, cp, shear, tawss, osi] = *state[i];
         surface.rows.insert(surface.rows.end(), {pressure, cp, shear[0], shear[1], shear[2]});
       }
+      if (has_statistics)
+        surface.rows.insert(surface.rows.end(), {states.back()[i]->tawss, states.back()[i]->osi});
       surface.rows.insert(surface.rows.end(), own[i].normal.begin(), own[i].normal.end());
       for (Vec3& corner : facets.emplace_back(own[i]).corners)
         corner = rescaling_to(grid.flow).old_point(corner);

@@ -31,8 +31,8 @@ class Events {
   }
 
   [[nodiscard]] Index next_event() const {
-    Index next = std::min(
-        {next_reading(true), next_multiple(schedule_.fields_every), next_multiple(schedule_.images_every)});
+    Index next = std::min({next_reading(true), next_multiple(schedule_.fields_every),
+                           next_multiple(schedule_.images_every), next_multiple(schedule_.surfaces_every)});
     for (const Extract& extract : plan_.extracts) next = std::min(next, next_multiple(extract.every));
     return next;
   }

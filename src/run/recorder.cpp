@@ -20,7 +20,8 @@ namespace fs = std::filesystem;
 
 std::string line_file(const Probe& probe) { return "line_" + file_name_for(probe.name) + ".csv"; }
 
-std::string surface_file(const Body& body) { return "surface_" + file_name_for(body.name) + ".vtp"; }
+std::string surface_stem(const Body& body) { return "surface_" + file_name_for(body.name); }
+std::string surface_file(const Body& body) { return surface_stem(body) + ".vtp"; }
 
 std::vector<FieldSeries> series_of_extracts(const Setup& setup) {
   std::vector<FieldSeries> series;
@@ -157,6 +158,18 @@ void Recorder::write_due_fields(Index step) {
     if (is_due(step, plan_.extracts[i].every)) due.push_back(&extracts_[i]);
   }
   if (!due.empty()) write_in_background(step, due, extract_writer_);
+  if (is_due(step, plan_.schedule.surfaces_every)) write_present_surfaces(step);
+}
+
+void Recorder::write_present_surfaces(Index step) {
+  const Sampler present = setup_.snapshot(solver_);
+  for (std::size_t body = 0; body < plan_.bodies.size(); ++body) {
+    const SurfaceData surface = surface_data(setup_, {&present, 1}, body, step);
+    if (!leads_) continue;
+    const std::string stem = surface_stem(plan_.bodies[body]);
+    write_vtp(folder_.claim(numbered_name(stem, step, ".vtp")), surface);
+    write_pvd(folder_.claim(stem + ".pvd"), files_of_series(folder_, stem, plan_.units.time));
+  }
 }
 
 void Recorder::check() {
@@ -200,24 +213,24 @@ void Recorder::write_final_state(Index step, std::optional<Index> mean_from) {
 
 void Recorder::write_surfaces(std::span<const Sampler> samplers, Index step) {
   OuterSurface outer(plan_);
-  const bool is_shown = has_wake(setup_) && leads_;
+  const bool in_stream = has_wake(setup_);
   for (std::size_t body = 0; body < plan_.bodies.size(); ++body) {
     // The mean flow at a place says nothing of a surface that only passes there.
     const SurfaceData surface =
         surface_data(setup_, plan_.bodies[body].motion ? samplers.first(1) : samplers, body, step);
     if (leads_) write_vtp(folder_.claim(surface_file(plan_.bodies[body])), surface);
-    if (is_shown) outer.add(surface);
+    if (leads_ && (in_stream || plan_.bodies[body].is_duct)) outer.add(surface);
   }
-  if (!is_shown || outer.empty()) return;
-  write_file(folder_.claim(kDragAlongLengthName), outer.drag_along_length());
+  if (outer.empty()) return;
+  if (in_stream) write_file(folder_.claim(kDragAlongLengthName), outer.drag_along_length());
   if (!plan_.schedule.final_images || !has_view(plan_)) return;
-  write_surface_pictures(plan_, outer, folder_.claim(kSurfacePressureName), folder_.claim(kSurfaceShearName));
+  write_surface_pictures(plan_, outer, [&](const char* name) { return folder_.claim(name); });
 }
 
 bool Recorder::is_of_outer_surface(const std::string& name) const {
   return plan_.schedule.final_surfaces &&
          (name == kDragAlongLengthName ||
-          (plan_.schedule.final_images && (name == kSurfacePressureName || name == kSurfaceShearName)));
+          (plan_.schedule.final_images && std::ranges::count(kSurfacePictureNames, name) > 0));
 }
 
 void Recorder::write_live_report(const std::function<std::string(const ResultsFolder&)>& page) {
@@ -244,7 +257,11 @@ std::optional<fs::path> Recorder::twin_checkpoint() {
 
 bool Recorder::may_write(ResultsFolder::Earlier earlier, const std::string& name) const {
   const auto is_surface = [&](const Body& body) { return surface_file(body) == name; };
-  return name == kCaseAsRunName || name == kSummaryName || name == kHistoryName || name == kReportName ||
+  const auto is_in_series = [&](const Body& body) {
+    return name == surface_stem(body) + ".pvd" || is_numbered_name(name, surface_stem(body), ".vtp");
+  };
+  return (plan_.schedule.surfaces_every > 0 && std::ranges::any_of(plan_.bodies, is_in_series)) ||
+         name == kCaseAsRunName || name == kSummaryName || name == kHistoryName || name == kReportName ||
          name == kTwinCheckpointName || (plan_.schedule.steady && name == kConvergenceName) ||
          is_checkpoint_in_the_way(name, earlier) || whole_.owns(name) || Album::owns(plan_, name) ||
          is_of_outer_surface(name) ||

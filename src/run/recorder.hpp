@@ -84,6 +84,7 @@ class Recorder {
   [[nodiscard]] bool is_stale(const std::string& name, const ResumePoint& point) const;
   [[nodiscard]] bool is_of_outer_surface(const std::string& name) const;
   void write_surfaces(std::span<const Sampler> samplers, Index step);
+  void write_present_surfaces(Index step);
   void prepare_checkpoint();
   void save(RunMemory& memory);
   void write_in_background(Index step, const std::vector<FieldSeries*>& due, Background& writer);

@@ -134,7 +134,10 @@ double number_in_si(const Units& units, Quantity quantity, double number, const 
 
 GridSampler::GridSampler(const Plan& plan, const PlacedGrid& grid, Solver& solver, Of state)
     : grid_(grid),
-      units_(rescaled(plan.units, rescaling_to(grid.flow))),
+      state_(state),
+      units_(
+          rescaled(plan.units, rescaling_to(grid.flow))
+              .raised_by(state == Of::present ? solver.pressure_level().now : solver.pressure_level().mean)),
       reference_velocity_(plan.reference.velocity) {
   if (state == Of::present) {
     flow_ = [&solver](const Box& box, std::span<CellFlow> cells) { solver.read(box, cells); };
@@ -199,18 +202,36 @@ Resampling GridSampler::resample(const std::vector<std::string_view>& names, con
   return {cells, filler.width, filler};
 }
 
+CellReader GridSampler::swings() const {
+  return [this](const Box& box, std::span<CellFlow> cells) {
+    std::vector<double> speeds(cells.size());
+    std::vector<double> covariances(6 * cells.size());
+    flow_(box, cells);
+    stored("mean_speed").read(box, speeds);
+    stored("reynolds_stress").read(box, covariances);
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      const double steady = norm(cells[i].velocity);
+      const double variance = covariances[6 * i] + covariances[6 * i + 1] + covariances[6 * i + 2];
+      cells[i].velocity = {speeds[i] - steady, std::sqrt(steady * steady + variance) - speeds[i], 0};
+    }
+  };
+}
+
 std::vector<std::optional<WallValues>> GridSampler::on_wall(std::span<const Facet> facets,
                                                             const Spin& spin) const {
   const Units& units = units_;
   const double speed = reference_velocity_ / units.velocity();
-  const auto flows = wall_flows(grid_.flow, grid_.partition, grid_.geometry, flow_, facets, spin);
+  const auto flows =
+      wall_flows(grid_.flow, grid_.partition, grid_.geometry, flow_, facets, spin,
+                 state_ == Of::average && has_shear_statistics(grid_.flow, spin) ? swings() : CellReader());
   std::vector<std::optional<WallValues>> values(facets.size());
   for (std::size_t i = 0; i < facets.size(); ++i) {
     if (!flows[i]) continue;
     const double head = units.hydrostatic_pressure(facets[i].center(units.dimensions));
     const double excess_density = flows[i]->excess_density + units.density_change(head);
     values[i] = {units.si_pressure(excess_density), excess_density / 3 / (speed * speed / 2),
-                 units.stress() * flows[i]->shear};
+                 units.stress() * flows[i]->shear, units.stress() * flows[i]->mean_size,
+                 flows[i]->oscillation};
   }
   return values;
 }

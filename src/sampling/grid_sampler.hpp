@@ -37,7 +37,14 @@ struct WallValues {
   double pressure = 0;
   double cp = 0;
   Vec3 shear;
+  double tawss = 0;  ///< Where has_shear_statistics(), the mean size of the shear,
+  double osi = 0;    ///< and its oscillatory index.
 };
+
+/// Whether the mean speed near a wall shows its shear: it must be at rest, and resolved.
+inline bool has_shear_statistics(const Flow& flow, const Spin& spin) {
+  return flow.average_fields && !flow.wall_model && norm(spin.rate) + norm(spin.drift) == 0;
+}
 
 /// Whether fields are those of the present flow, or of its time average. That needs Flow::average_fields, and
 /// is zero until the solver has taken a sample.
@@ -77,7 +84,11 @@ class GridSampler {
  private:
   void add(const FieldSpec& field, const Reader<double>& whole);
 
+  /// As wall_flows() takes them.
+  [[nodiscard]] CellReader swings() const;
+
   const PlacedGrid& grid_;
+  Of state_;
   Units units_;
   double reference_velocity_;
   std::vector<Stored> stored_;

@@ -13,10 +13,16 @@ namespace {
 
 constexpr Index kBrickCells = 32;
 
-/// Over the density. The eddy viscosity counts, as it does in the momentum that the wall takes up.
+/// The eddy viscosity counts, as it does in the momentum that the wall takes up.
+double viscosity_at(const Flow& flow, double rate) {
+  return (flow.rheology ? flow.rheology->viscosity_at(rate) : flow.viscosity) +
+         flow.scheme.smagorinsky * flow.scheme.smagorinsky * rate;
+}
+
+/// Over the density.
 Vec3 resolved_stress(const Flow& flow, const WallPoint& point) {
   const Vec3 rate = point.shear_rate();
-  return (flow.viscosity + flow.scheme.smagorinsky * flow.scheme.smagorinsky * norm(rate)) * rate;
+  return viscosity_at(flow, norm(rate)) * rate;
 }
 
 /// The law of the wall is matched where the solver matches it, and fades out as it does there.
@@ -32,6 +38,24 @@ std::optional<WallFlow> flow_at(const Flow& flow, const WallPoint& point, double
   if (!point.has_fluid() || (!flow.openings.empty() && point.is_in_opening())) return std::nullopt;
   const double excess_density = point.excess_density();
   return WallFlow{excess_density, (1 + excess_density) * shear_stress(flow, point, roughness)};
+}
+
+/// Beside a wall the speed is the shear rate's size times the height, so its time averages give those of that
+/// size. Where the viscosity varies, the size is taken to have a log-normal distribution.
+void add_swing(const Flow& flow, const WallPoint& point, const FlowBlock& swings, WallFlow& wall) {
+  const Vec3 rate = point.shear_rate();
+  const Vec3 swing = point.slope_of(swings);
+  const double mean = norm(rate) + std::max(swing[0], 0.0);
+  if (mean == 0) return;
+  const double variance = 2 * std::log1p(std::max(swing[1], 0.0) / mean);
+  // Gauss's rule with three points, for the distribution that is weighted by the size.
+  const auto at = [&](double x) {
+    return viscosity_at(flow, mean * std::exp(variance / 2 + x * std::sqrt(3 * variance)));
+  };
+  const double viscosity = (1 + wall.excess_density) * (at(-1) + 4 * at(0) + at(1)) / 6;
+  wall.shear = viscosity * rate;
+  wall.mean_size = viscosity * mean;
+  wall.oscillation = (1 - norm(rate) / mean) / 2;
 }
 
 /// Facets that lie close together, and the cells that hold them.
@@ -56,7 +80,8 @@ std::map<Index3, Brick> sort_into_bricks(const Grid& grid, std::span<const Facet
 
 std::vector<std::optional<WallFlow>> wall_flows(const Flow& flow, const Partition& partition,
                                                 const Geometry& geometry, const CellReader& reader,
-                                                std::span<const Facet> facets, const Spin& spin) {
+                                                std::span<const Facet> facets, const Spin& spin,
+                                                const CellReader& swings) {
   std::vector<std::optional<WallFlow>> flows(facets.size());
   const std::map<Index3, Brick> bricks = sort_into_bricks(flow.grid, facets);
   std::vector<Box> wanted;
@@ -69,13 +94,17 @@ std::vector<std::optional<WallFlow>> wall_flows(const Flow& flow, const Partitio
     for (Index i = 0; norm(spin.rate) + norm(spin.drift) > 0 && i < box.size(); ++i)
       cells[i].velocity = cells[i].velocity - spin.velocity_at(Grid::center(cell_in(box, i)));
   };
+  const CellReader near_swings = swings ? with_borrowed(partition, swings, wanted) : swings;
   for (const auto& entry : bricks) {
     const Brick& brick = entry.second;
     const FlowBlock block(flow.grid, geometry, near, brick.box, WallPoint::kHalo);
+    std::optional<FlowBlock> swing_block;
+    if (swings) swing_block.emplace(flow.grid, geometry, near_swings, brick.box, WallPoint::kHalo);
 #pragma omp parallel for schedule(dynamic, 64)
     for (const std::size_t i : brick.facets) {
-      flows[i] = flow_at(flow, {block, facets[i].center(flow.grid.dimensions), facets[i].normal},
-                         facets[i].roughness);
+      const WallPoint point(block, facets[i].center(flow.grid.dimensions), facets[i].normal);
+      flows[i] = flow_at(flow, point, facets[i].roughness);
+      if (flows[i] && swing_block) add_swing(flow, point, *swing_block, *flows[i]);
     }
   }
   return flows;

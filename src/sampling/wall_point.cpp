@@ -73,6 +73,11 @@ double WallPoint::excess_density() const {
 }
 
 Vec3 WallPoint::shear_rate() const {
+  const Vec3 rate = slope_of(block_);
+  return rate - dot(rate, normal_) * normal_;
+}
+
+Vec3 WallPoint::slope_of(const FlowBlock& values) const {
   // The velocity is zero at the point itself, and where links meet the wall.
   Fit fit = fit_;
   fit.add({1}, 1);
@@ -86,8 +91,8 @@ Vec3 WallPoint::shear_rate() const {
   const Fit::Terms dual = fit.solve({0, 1});
   Vec3 rate;
   for (std::size_t i = 0; i < cells_.size(); ++i)
-    rate += data_[i].weight * Fit::dot(dual, data_[i].terms) * block_[cells_[i]].velocity;
-  return rate - dot(rate, normal_) * normal_;
+    rate += data_[i].weight * Fit::dot(dual, data_[i].terms) * values[cells_[i]].velocity;
+  return rate;
 }
 
 WallPoint::OuterFlow WallPoint::outer_flow(double height) const {

@@ -27,6 +27,10 @@ class WallPoint {
   /// The derivative, along the normal, of the velocity along the wall, which is zero on the wall.
   [[nodiscard]] Vec3 shear_rate() const;
 
+  /// The derivative along the normal of any vector that is zero on the wall. `values` has it as its velocity,
+  /// in the same cells.
+  [[nodiscard]] Vec3 slope_of(const FlowBlock& values) const;
+
   struct OuterFlow {
     Vec3 velocity;  ///< Along the wall.
     double height = 0;

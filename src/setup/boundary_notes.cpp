@@ -53,6 +53,11 @@ std::pair<Role, std::string> describe_face(const Plan& plan, int number) {
 }
 
 std::pair<Role, std::string> describe_opening(const Plan& plan, const Opening& opening) {
+  if (const auto& outlet = opening.outlet) {
+    return {Role::pressure, outlet->share ? fmt::format("{:.3g}% of the inflow", 100 * *outlet->share)
+                            : outlet->compliance > 0 ? "Windkessel"
+                                                     : "resistance"};
+  }
   if (opening.kind == OpeningKind::pressure)
     return {Role::pressure, "pressure, " + pressure_of(plan, opening.density, opening.center)};
   if (opening.kind == OpeningKind::velocity)

@@ -216,6 +216,13 @@ std::vector<OpeningFlow> Level::openings() {
   return flows;
 }
 
+PressureLevel Level::pressure_level() const {
+  PressureLevel level = sampled_level_;
+  level.now = 0;
+  for (const auto& [spec, stage] : stages_) level.now += stage->pressure_level();
+  return level;
+}
+
 RigidBodies* Level::rigid_bodies() {
   for (const auto& [spec, stage] : stages_) {
     if (RigidBodies* bodies = stage->rigid_bodies()) return bodies;
@@ -224,6 +231,7 @@ RigidBodies* Level::rigid_bodies() {
 }
 
 void Level::sample() {
+  if (has_lumped_outlets(flow_)) (sampled_level_ = pressure_level()).sample();
   for (const auto& [spec, stage] : stages_) {
     if (spec.when != When::sampled) continue;
     refresh_reads(spec);
@@ -251,6 +259,7 @@ void Level::write_field(std::string_view name, const Box& box, std::span<const d
 Memories Level::memories() const {
   Memories all;
   for (const auto& [spec, stage] : stages_) stage->save(all);
+  sampled_level_.save(all);
   return all;
 }
 
@@ -259,6 +268,7 @@ void Level::resume_at(Index step, const Memories& memories) {
   device_->clear(context_.saturated, sizeof(int));
   for (auto& [name, numbers] : fields_) numbers.clear();
   for (const auto& [spec, stage] : stages_) stage->restore(memories);
+  sampled_level_.restore(memories);
   invalidate_ghosts();
 }
 

@@ -24,6 +24,7 @@ class Level final : public Solver {
   Totals totals() override;
   std::vector<Load> loads() override;
   std::vector<OpeningFlow> openings() override;
+  [[nodiscard]] PressureLevel pressure_level() const override;
   RigidBodies* rigid_bodies() override;
   void sample() override;
   void read_field(std::string_view name, const Box& box, std::span<double> numbers) override;
@@ -86,6 +87,7 @@ class Level final : public Solver {
   std::vector<const Entry*> every_step_;
   std::vector<const Entry*> periodic_;
   std::set<std::string_view> valid_ghosts_;  ///< The names of those fields.
+  PressureLevel sampled_level_;
   Index batch_end_ = 0;
   Index most_steps_a_batch_ = 1;
   Index most_steps_a_sweep_ = 1;

@@ -24,6 +24,24 @@ struct Memories : std::map<std::string, std::vector<double>, std::less<>> {
   }
 };
 
+/// The pressure that lumped outlets share, as a density - 1. It is added to the lattice's wherever that is
+/// shown.
+struct PressureLevel {
+  double now = 0;
+  double mean = 0;     ///< Over all calls of Solver::sample(),
+  double samples = 0;  ///< of which there were so many.
+
+  void sample() { mean += (now - mean) / ++samples; }
+  void save(Memories& memories) const {
+    if (samples > 0) memories["mean pressure level"] = {mean, samples};
+  }
+  void restore(const Memories& memories) {
+    const auto saved = memories.of("mean pressure level");
+    mean = saved.size() == 2 ? saved[0] : 0;
+    samples = saved.size() == 2 ? saved[1] : 0;
+  }
+};
+
 /// A flow that starts at rest at step 0. If it is refined, its steps and its sums are in the units of the
 /// coarsest grid, and the cells that it reads and writes are that grid's.
 class Solver {
@@ -47,6 +65,8 @@ class Solver {
 
   /// One for each of Flow::openings. A solver that takes none need not override it.
   virtual std::vector<OpeningFlow> openings() { return {}; }
+
+  [[nodiscard]] virtual PressureLevel pressure_level() const { return {}; }
 
   /// The bodies that move on this grid, if any do. All ranks must change them alike.
   virtual RigidBodies* rigid_bodies() { return nullptr; }

@@ -28,6 +28,9 @@ class Stage {
   virtual void add_loads(std::span<LoadSum> /*bodies*/) {}
   virtual void add_openings(std::vector<OpeningFlow>& /*flows*/) {}
 
+  /// What it adds to PressureLevel::now.
+  [[nodiscard]] virtual double pressure_level() const { return 0; }
+
   virtual RigidBodies* rigid_bodies() { return nullptr; }
 
   /// All ranks call these together.

@@ -3,12 +3,15 @@
 //
 //     -R (u.n - u_developed),    R = 2 max(U - U_safe, 0),
 //
-// where U is its mean speed inwards. The same measurement of the openings steers the PressureTrim.
+// where U is its mean speed inwards. The same measurement of the openings steers the PressureTrim and the
+// LumpedOutlets, and the same developed flow gives an inlet Womersley's profile.
 
 #include <cmath>
 
+#include "physics/ramp.hpp"
 #include "solver/level.hpp"
 #include "stages/imposed_flow.hpp"
+#include "stages/lumped_outlets.hpp"
 #include "stages/pressure_trim.hpp"
 #include "stages/registry.hpp"
 
@@ -20,10 +23,22 @@ constexpr Index kBackflowPeriod = 32;
 /// Below this Reynolds number of an opening, viscosity keeps its profile in shape.
 constexpr double kSafeReynolds = 100;
 
+/// The steps in which an inlet's developed flow takes each period.
+constexpr int kSubsteps = 4;
+
+std::vector<double> areas_of(Level& level) {
+  std::vector<double> areas(level.flow().openings.size());
+  for (int i = 0; double& area : areas) area = level.forcing().section(i++).area();
+  return areas;
+}
+
 class BackflowGuard final : public Stage {
  public:
   explicit BackflowGuard(Level& level)
-      : level_(level), flow_(whole_of(level.flow())), trim_(flow_, whole_of(level.geometry())) {
+      : level_(level),
+        flow_(whole_of(level.flow())),
+        trim_(flow_, whole_of(level.geometry())),
+        outlets_(flow_, areas_of(level), kBackflowPeriod) {
     // Suction at an imposed rate amplifies sound. A mean that is too slow to follow the sound resists that
     // too.
     if (imposes_a_flow(flow_))
@@ -39,12 +54,17 @@ class BackflowGuard final : public Stage {
   }
 
   void before_step() override {
-    const std::vector<OpeningFlow> flows = level_.openings();
+    develop_inlets();
+    std::vector<OpeningFlow> flows = level_.openings();
     follow(flows);
+    for (std::size_t i = 0; i < flows.size(); ++i) flows[i].excess_density -= outlets_.pressure_on(i);
+    outlets_.follow(flows, level_.time());
     // No faster than the guard's mean, or it would undo the guard's damping of sound.
     trim_.follow(flows, level_.time(), std::min(uptake_, 0.5));
     steer();
   }
+
+  [[nodiscard]] double pressure_level() const override { return outlets_.level_at(level_.time()); }
 
   /// Each opening's developed speeds, and then each one's mean speed.
   void save(Memories& memories) const override {
@@ -53,6 +73,7 @@ class BackflowGuard final : public Stage {
       numbers.insert(numbers.end(), opening.developed.speeds.begin(), opening.developed.speeds.end());
     for (const Watched& opening : openings_) numbers.push_back(opening.speed);
     memories["pressure trim"] = trim_.trims();
+    if (has_lumped_outlets(flow_)) memories["lumped outlets"] = outlets_.memory();
   }
 
   /// With the mean speeds alone the profiles start as steady ones, and with neither at rest.
@@ -69,6 +90,7 @@ class BackflowGuard final : public Stage {
       }
     }
     trim_.restore(memories.of("pressure trim"));
+    outlets_.restore(memories.of("lumped outlets"));
     steer();
   }
 
@@ -81,6 +103,23 @@ class BackflowGuard final : public Stage {
     DevelopedFlow developed;
     double speed = 0;  ///< The mean at the latest sample.
   };
+
+  /// To the middle of the period that begins, for which their profiles will be held.
+  void develop_inlets() {
+    constexpr double kSubstep = static_cast<double>(kBackflowPeriod) / kSubsteps;
+    const double end = static_cast<double>(level_.time()) + kBackflowPeriod / 2.0;
+    for (std::size_t i = 0; i < openings_.size(); ++i) {
+      const Opening& inlet = flow_.openings[i];
+      if (inlet.profile != Profile::womersley) continue;
+      for (int left = kSubsteps - 1; left >= 0; --left) {
+        const double time = std::max(end - left * kSubstep, 0.0);
+        const double rate =
+            (inlet.is_ramped ? physics::ramp(time, flow_.ramp_steps) : 1) * inlet.flow_rate({}, time);
+        time > 0 ? openings_[i].developed.advance(kSubstep * flow_.viscosity, rate)
+                 : openings_[i].developed.set_steady(rate);
+      }
+    }
+  }
 
   void follow(std::span<const OpeningFlow> flows) {
     // A change in what the other openings impose is no sound, so the means take it at once.
@@ -103,13 +142,15 @@ class BackflowGuard final : public Stage {
 
   void steer() {
     for (int i = 0; const Watched& opening : openings_) {
+      if (flow_.openings[i].profile == Profile::womersley)
+        level_.forcing().set_departures(i, opening.developed.departures());
       // Twice the mean is the top speed in a pipe.
       const double resistance = 2 * std::max(opening.speed - opening.safe_speed, 0.0);
       const auto sensors = level_.forcing().backflow_sensors(i);
       for (int axis = 0; axis < 3; ++axis) sensors[0].of_velocity[axis] = resistance * opening.normal[axis];
       for (int k = 0; k < DevelopedFlow::kContours; ++k)
         sensors[1 + k].start = -resistance * opening.developed.speeds[k];
-      level_.forcing().set_trim(i, trim_.trims()[i]);
+      level_.forcing().set_trim(i, trim_.trims()[i] + outlets_.pressure_on(i));
       ++i;
     }
   }
@@ -117,6 +158,7 @@ class BackflowGuard final : public Stage {
   Level& level_;
   const Flow& flow_;
   PressureTrim trim_;
+  LumpedOutlets outlets_;
   double uptake_ = 1;         ///< The share of a new sample in a pressure opening's mean speed.
   double pressure_area_ = 0;  ///< Of all pressure openings.
   std::vector<Watched> openings_;
@@ -125,7 +167,10 @@ class BackflowGuard final : public Stage {
 }  // namespace
 
 std::optional<StageSpec> backflow_stage(const Flow& flow) {
-  if (std::ranges::count(flow.openings, OpeningKind::pressure, &Opening::kind) == 0) return std::nullopt;
+  const auto is_steered = [](const Opening& opening) {
+    return opening.kind == OpeningKind::pressure || opening.profile == Profile::womersley;
+  };
+  if (std::ranges::none_of(flow.openings, is_steered)) return std::nullopt;
   return StageSpec{.name = "back flow",
                    .period = kBackflowPeriod,
                    .reads = {{kStateField}},

@@ -12,7 +12,7 @@ class HostSolver : public Solver {
  public:
   explicit HostSolver(const Flow& flow);
 
-  void sample() final;
+  void sample() override;
   void read_field(std::string_view name, const Box& box, std::span<double> numbers) final;
   void write_field(std::string_view name, const Box& box, std::span<const double> numbers) final;
   [[nodiscard]] Memories memories() const override;

@@ -5,6 +5,7 @@
 
 #include "solver/density_shift.hpp"
 #include "stages/flow_statistics.hpp"
+#include "stages/porous_zones.hpp"
 #include "stages/speed_statistics.hpp"
 #include "stages/sponge.hpp"
 #include "stages/time_average.hpp"
@@ -23,6 +24,8 @@ std::optional<StageSpec> moving_bodies_stage(const Flow& flow);
 std::optional<StageSpec> wall_model_stage(const Flow& flow);
 std::optional<StageSpec> wall_balance_stage(const Flow& flow);
 std::optional<StageSpec> wall_slip_stage(const Flow& flow);
+std::optional<StageSpec> porous_first_half(const Flow& flow);
+std::optional<StageSpec> porous_second_half(const Flow& flow);
 std::optional<StageSpec> sponge_stage(const Flow& flow);
 
 /// In the order in which they act at one moment.
@@ -31,16 +34,19 @@ inline constexpr std::array kStages{mass_regulator_stage,
                                     backflow_stage,
                                     link_loads_stage,
                                     opening_gauges_stage,
+                                    porous_first_half,
                                     moving_bodies_stage,
                                     wall_model_stage,
                                     wall_slip_stage,
+                                    porous_second_half,
+
                                     sponge_stage,
                                     wall_balance_stage,
                                     time_average_stage<FlowStatistics>,
                                     time_average_stage<SpeedStatistics>};
 
 /// Every device gets a kernel for each of these.
-using PointwiseRules = std::tuple<DensityShift, SpongeRule, FlowStatistics, SpeedStatistics>;
+using PointwiseRules = std::tuple<DensityShift, SpongeRule, PorousRule, FlowStatistics, SpeedStatistics>;
 
 /// Calls `visit.operator()<Rule>()` for the rule of that name. Returns whether there is one.
 template <class Visit>

@@ -105,9 +105,10 @@ EDDYLINE_INLINE CellFlow flow_of(const physics::Motion<double>& motion) {
 template <class Real>
 physics::Fluid<Real> make_fluid(const Flow& flow) {
   const Vec3& g = flow.acceleration;
-  return {physics::make_relaxation<Real>(flow.viscosity, flow.scheme.smagorinsky, least_third_rate(flow)),
-          {static_cast<Real>(g[0]), static_cast<Real>(g[1]), static_cast<Real>(g[2])},
-          flow.scheme.viscosity_law()};
+  auto rate = physics::make_relaxation<Real>(flow.viscosity, flow.scheme.smagorinsky, least_third_rate(flow));
+  if (flow.rheology) rate.curve = fit_flow_curve(*flow.rheology, flow.scheme.smagorinsky);
+  return {
+      rate, {static_cast<Real>(g[0]), static_cast<Real>(g[1]), static_cast<Real>(g[2])}, viscosity_law(flow)};
 }
 
 /// Converts one cell between its stored numbers, the engine's state and the quantities that users see.

@@ -32,7 +32,7 @@ template <class Visit>
   using physics::Extras;
   const bool forced = flow.acceleration[0] != 0 || flow.acceleration[1] != 0 || flow.acceleration[2] != 0;
   return with_operator(flow.scheme.collision, [&]<class Operator>() {
-    if (flow.scheme.viscosity_law() != physics::ViscosityLaw::constant)
+    if (viscosity_law(flow) != physics::ViscosityLaw::constant)
       return visit.template operator()<Operator, Extras::all>();
     if (forced) return visit.template operator()<Operator, Extras::force>();
     return visit.template operator()<Operator, Extras::none>();

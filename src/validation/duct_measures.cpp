@@ -2,8 +2,8 @@
 
 #include "validation/measures.hpp"
 
-// The friction of ducts at any angle to the grid, whose flow a body force drives. The case's reference length
-// is the hydraulic diameter.
+// Flows in ducts: their pulses, and their friction at any angle to the grid. For that a body force must drive
+// them, and the case's reference length be the hydraulic diameter.
 
 namespace eddyline::validation {
 namespace {
@@ -42,6 +42,23 @@ double colebrook(double reynolds, double relative_roughness) {
 }
 
 }  // namespace
+
+Comparison compare_waveform(const Check& check, std::span<const Ended> sweep) {
+  const Signal signal = settled(sweep.front().history[check.column], sweep.front());
+  std::vector<double> exact;
+  double peak = 0;
+  double farthest = 0;
+  for (std::size_t i = 0; i < signal.times.size(); ++i) {
+    peak = std::max(peak, std::abs(exact.emplace_back(check.exact.at(0)({}, signal.times[i]))));
+    farthest = std::max(farthest, std::abs(signal.values[i] - exact.back()));
+  }
+  return {
+      {farthest / peak, 0, "of the peak"},
+      Chart{check.quantity,
+            {"time (s)"},
+            {check.column},
+            {{"Eddyline", signal.times, signal.values}, {"exact", signal.times, exact, Mark::dashes, true}}}};
+}
 
 double dean_friction(double reynolds) { return 0.073 * std::pow(reynolds, -0.25); }
 

@@ -78,6 +78,32 @@ std::vector<double> logarithms(std::vector<double> values) {
   return values;
 }
 
+double velocity_on_line(const Check& check, const Ended& ended, double coordinate) {
+  Vec3 position;
+  for (int axis = 0; axis < ended.summary.dimensions; ++axis) position[axis] = check.through.at(axis);
+  position[check.along] = coordinate;
+  const auto mean = ended.simulation.mean_fields();
+  return (mean ? *mean : ended.simulation.fields()).at("velocity", position)[check.component];
+}
+
+/// At the cells' centres.
+Series profile_on_line(const Check& check, const Ended& ended) {
+  const Plan& plan = ended.plan();
+  Series profile{.name = "Eddyline", .x = {}, .y = {}};
+  for (Index cell = 0; cell < plan.flow.grid.cells[check.along]; ++cell) {
+    profile.x.push_back(plan.units.si_position(Grid::center({cell, cell, cell}))[check.along]);
+    profile.y.push_back(velocity_on_line(check, ended, profile.x.back()));
+  }
+  return profile;
+}
+
+Chart line_chart(const Check& check, std::vector<Series> series) {
+  return {check.quantity,
+          {fmt::format("{} (m)", "xyz"[check.along])},
+          {fmt::format("velocity along {} (m/s)", "xyz"[check.component])},
+          std::move(series)};
+}
+
 }  // namespace
 
 Comparison compare_enstrophy(const Check& check, std::span<const Ended> sweep) {
@@ -116,31 +142,26 @@ Comparison compare_order(const Check& check, std::span<const Ended> sweep) {
 }
 
 Comparison compare_profile(const Check& check, std::span<const Ended> sweep) {
-  const Ended& ended = sweep.front();
-  const Plan& plan = ended.plan();
-  const auto measured_at = [&](double coordinate) {
-    Vec3 position;
-    for (int axis = 0; axis < ended.summary.dimensions; ++axis) position[axis] = check.through.at(axis);
-    position[check.along] = coordinate;
-    return ended.simulation.fields().at("velocity", position)[check.component];
-  };
-  const std::string axis(1, "xyz"[check.along]);
   std::vector<Finding> findings;
   findings.reserve(check.at.size());
-  for (std::size_t i = 0; i < check.at.size(); ++i)
-    findings.push_back(
-        {measured_at(check.at[i]), check.published[i], fmt::format("{} = {}", axis, check.at[i])});
-
-  Series profile{.name = "Eddyline", .x = {}, .y = {}};
-  for (Index cell = 0; cell < plan.flow.grid.cells[check.along]; ++cell) {
-    profile.x.push_back(plan.units.si_position(Grid::center({cell, cell, cell}))[check.along]);
-    profile.y.push_back(measured_at(profile.x.back()));
+  for (std::size_t i = 0; i < check.at.size(); ++i) {
+    findings.push_back({velocity_on_line(check, sweep.front(), check.at[i]), check.published[i],
+                        fmt::format("{} = {}", "xyz"[check.along], check.at[i])});
   }
   return {worst_of(findings, Gauge::absolute),
-          Chart{check.quantity,
-                {axis + " (m)"},
-                {fmt::format("velocity along {} (m/s)", "xyz"[check.component])},
-                {profile, {"published", check.at, check.published, Mark::rings, true}}}};
+          line_chart(check, {profile_on_line(check, sweep.front()),
+                             {"published", check.at, check.published, Mark::rings, true}})};
+}
+
+Comparison compare_breakdown(const Check& check, std::span<const Ended> sweep) {
+  const Series profile = profile_on_line(check, sweep.front());
+  Finding finding{.reference = check.reference[0]};
+  double peak = 0;
+  for (std::size_t i = 1; i < profile.y.size(); ++i) {
+    if (profile.y[i] > peak) std::tie(peak, finding.measured) = std::pair(profile.y[i], double{NAN});
+    if (std::isnan(finding.measured) && profile.y[i] < peak / 2) finding.measured = profile.x[i];
+  }
+  return {finding, line_chart(check, {profile})};
 }
 
 Series wall_profile(const Ended& channel, double friction_velocity) {

@@ -87,10 +87,17 @@ Comparison compare_balance(const Check& check, std::span<const Ended> sweep);
 /// A column's lowest value in the whole run.
 Comparison compare_least(const Check& check, std::span<const Ended> sweep);
 
+/// How far a column strays from the first `exact` formula of t in the settled part of the run, over that
+/// formula's greatest size.
+Comparison compare_waveform(const Check& check, std::span<const Ended> sweep);
+
 // Those that read the velocity field.
 Comparison compare_enstrophy(const Check& check, std::span<const Ended> sweep);
 Comparison compare_order(const Check& check, std::span<const Ended> sweep);
+/// These two take the mean field if there is one.
 Comparison compare_profile(const Check& check, std::span<const Ended> sweep);
+/// Where along the line the velocity has fallen to half of its peak.
+Comparison compare_breakdown(const Check& check, std::span<const Ended> sweep);
 
 /// The mean velocity along x against the height above the nearer wall, in wall units.
 Series wall_profile(const Ended& channel, double friction_velocity);

@@ -57,6 +57,13 @@ Mesh naca_0012_mesh() {
   return mirrored_prism(upper);
 }
 
+/// The FDA's nozzle, with its sudden step at x = 0.
+Mesh nozzle_mesh() {
+  constexpr auto kOutline = std::to_array<std::array<double, 2>>(
+      {{-0.1, 0.006}, {-0.062685, 0.006}, {-0.04, 0.002}, {0, 0.002}, {0, 0.006}, {0.14, 0.006}});
+  return revolved_mesh(kOutline, 192);
+}
+
 }  // namespace
 
 std::span<const MeshRecipe> mesh_recipes() {
@@ -69,7 +76,7 @@ std::span<const MeshRecipe> mesh_recipes() {
       // Longer than the duct is deep, so that its ends lie beyond the walls.
       MeshRecipe{"cylinder.stl", [] { return cylinder_mesh({0.5, 0.2, 0.205}, 0.05, 2, 0.45, 256); }},
       MeshRecipe{"naca_0012.stl", naca_0012_mesh}, MeshRecipe{"nose.stl", nose_mesh},
-      MeshRecipe{"rushton_turbine.stl", rushton_turbine_mesh},
+      MeshRecipe{"nozzle.stl", nozzle_mesh}, MeshRecipe{"rushton_turbine.stl", rushton_turbine_mesh},
       MeshRecipe{"sphere.stl", [] { return sphere_mesh({}, 0.5, 5); }}};
   return kRecipes;
 }

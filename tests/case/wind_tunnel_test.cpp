@@ -34,7 +34,7 @@ MachineCosts steady_machine(std::span<const Flow> flows) {
 
 class WindTunnel : public testing::Test {
  protected:
-  TunnelCase case_for(const Mesh& mesh, TunnelOptions options = {}, const std::string& name = "car.stl") {
+  NewCase case_for(const Mesh& mesh, TunnelOptions options = {}, const std::string& name = "car.stl") {
     write_stl(mesh, folder_.path() / name);
     options.machine = steady_machine;
     return wind_tunnel_case({folder_.path() / name}, options);

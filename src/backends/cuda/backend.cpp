@@ -57,7 +57,7 @@ class CudaBackend final : public LevelBackend {
   }
 
   [[nodiscard]] std::vector<std::string> features() const override {
-    return features_with({"wall model", "moving bodies"});
+    return features_with({"wall model", "moving bodies", "rheology"});
   }
 
   [[nodiscard]] double estimated_mlups(const Flow& flow) const override {

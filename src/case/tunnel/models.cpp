@@ -35,15 +35,6 @@ struct Part {
   bool is_wheel = false;
 };
 
-std::string path_text(const std::filesystem::path& mesh) {
-  const std::string path = mesh.string();
-  if (valid_utf8_length(path) < path.size() || has_controls(path)) {
-    throw InputError(
-        fmt::format("{}: a case file cannot hold this path; rename it in plain UTF-8 text", in_quotes(path)));
-  }
-  return toml_string(path);
-}
-
 /// Marks the meshes that `--wheels` names, and adds the files that only it names.
 void mark_wheels(const std::vector<std::string>& wheels, std::vector<Part>& parts) {
   for (const std::string& wheel : wheels) {
@@ -99,16 +90,10 @@ double area_of(const Mesh& mesh) {
 /// Brings the meshes to metres, and gives the line that does so in the case.
 std::string apply_unit(const TunnelOptions& options, std::vector<Part>& parts, Models& models) {
   const Cuboid drawn = bounds_of(parts);
-  const double longest = std::ranges::max(drawn.max - drawn.min);
-  const std::string unit = options.unit.value_or(longest <= kLongestInMetres ? "m" : "mm");
-  const double metres = option("--unit", unit).as_unit(kLength);
+  const auto [metres, line] =
+      choose_unit(options.unit, std::ranges::max(drawn.max - drawn.min), models.notes);
   for (Part& part : parts) transform(*part.mesh, metres * Vec3(1, 1, 1), {}, {});
-  if (options.unit) return "unit = " + toml_string(unit);
-  models.notes.push_back(fmt::format(
-      "Guessed that the unit is {}, which makes the longest side {:.4g} m. If it is not, give --unit.", unit,
-      longest * metres));
-  return fmt::format("unit = {}  # a guess: if it is wrong, write the case again with --unit",
-                     toml_string(unit));
+  return line;
 }
 
 void place_ground(const TunnelOptions& options, std::span<const Part> parts, Models& models) {
@@ -230,6 +215,27 @@ Value option(std::string_view name, std::string_view text) {
 std::string vector_text(const Vec3& v, int dimensions) {
   const Vec3 plain = v + Vec3();  // Never -0.
   return fmt::format("[{:.12g}]", fmt::join(plain.begin(), plain.begin() + dimensions, ", "));
+}
+
+std::string path_text(const std::filesystem::path& file) {
+  const std::string path = file.string();
+  if (valid_utf8_length(path) < path.size() || has_controls(path)) {
+    throw InputError(
+        fmt::format("{}: a case file cannot hold this path; rename it in plain UTF-8 text", in_quotes(path)));
+  }
+  return toml_string(path);
+}
+
+std::pair<double, std::string> choose_unit(const std::optional<std::string>& given, double longest,
+                                           std::vector<std::string>& notes) {
+  const std::string unit = given.value_or(longest <= kLongestInMetres ? "m" : "mm");
+  const double metres = option("--unit", unit).as_unit(kLength);
+  if (given) return {metres, "unit = " + toml_string(unit)};
+  notes.push_back(fmt::format(
+      "Guessed that the unit is {}, which makes the longest side {:.4g} m. If it is not, give --unit.", unit,
+      longest * metres));
+  return {metres, fmt::format("unit = {}  # a guess: if it is wrong, write the case again with --unit",
+                              toml_string(unit))};
 }
 
 Models read_models(std::vector<fs::path> files, const TunnelOptions& options, double velocity) {

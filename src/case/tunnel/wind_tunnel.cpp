@@ -49,15 +49,6 @@ double estimated_seconds(const tunnel::Subject& subject, const tunnel::Layout& l
          cells_of(flows) * options.machine(flows).a_cell;
 }
 
-void check_budget(const TunnelOptions& options) {
-  if (options.cells && !(*options.cells >= kFewestTunnelCells && *options.cells <= kMostTunnelCells))
-    throw InputError(
-        fmt::format("--cells: cannot be {}; give the count of all levels, from 1e4 to 1e12", *options.cells));
-  if (!(options.minutes > 0 && options.minutes <= kMostMinutes))
-    throw InputError(fmt::format("--minutes: cannot be {}; give the time that the run may take, up to 1e6",
-                                 options.minutes));
-}
-
 std::string sides_of(const tunnel::Subject& subject, bool ground_moves, double velocity) {
   if (subject.dimensions == 2) return "y = \"slip\"\n";
   if (!subject.ground) return "y = \"slip\"\nz = \"slip\"\n";
@@ -115,7 +106,16 @@ mean_fields = true
 
 }  // namespace
 
-TunnelCase wind_tunnel_case(std::vector<std::filesystem::path> files, const TunnelOptions& options) {
+void check_budget(const TunnelOptions& options) {
+  if (options.cells && !(*options.cells >= kFewestTunnelCells && *options.cells <= kMostTunnelCells))
+    throw InputError(
+        fmt::format("--cells: cannot be {}; give the count of all levels, from 1e4 to 1e12", *options.cells));
+  if (!(options.minutes > 0 && options.minutes <= kMostMinutes))
+    throw InputError(fmt::format("--minutes: cannot be {}; give the time that the run may take, up to 1e6",
+                                 options.minutes));
+}
+
+NewCase wind_tunnel_case(std::vector<std::filesystem::path> files, const TunnelOptions& options) {
   const double velocity = tunnel::option("--velocity", options.velocity).as_positive(casefile::kVelocity);
   const bool ground_moves =
       options.ground &&

@@ -32,12 +32,15 @@ struct TunnelOptions {
   std::function<MachineCosts(std::span<const Flow>)> machine{};
 };
 
-struct TunnelCase {
+struct NewCase {
   std::string text;                ///< Commented, and to be saved in the current folder.
   std::vector<std::string> notes;  ///< What the user should see at once.
 };
 
+/// Refuses a count of cells or of minutes that is out of range.
+void check_budget(const TunnelOptions& options);
+
 /// For air flowing along +x round some meshes, or round one airfoil. Throws InputError.
-TunnelCase wind_tunnel_case(std::vector<std::filesystem::path> files, const TunnelOptions& options);
+NewCase wind_tunnel_case(std::vector<std::filesystem::path> files, const TunnelOptions& options);
 
 }  // namespace eddyline

@@ -140,7 +140,7 @@ EDDYLINE_INLINE physics::Array<V, N> broadcast(const physics::Array<Real, N>& va
 template <class V, class Real>
 EDDYLINE_INLINE physics::Fluid<V> broadcast(const physics::Fluid<Real>& fluid) {
   return {{V(fluid.rate.one_minus_omega), V(fluid.rate.tau), V(fluid.rate.smagorinsky),
-           broadcast<V>(fluid.rate.third)},
+           broadcast<V>(fluid.rate.third), fluid.rate.curve},
           broadcast<V>(fluid.acceleration),
           fluid.law};
 }

@@ -8,6 +8,7 @@
 #include "geometry/formats/airfoil_table.hpp"
 #include "geometry/formats/bytes.hpp"
 #include "geometry/formats/formats.hpp"
+#include "geometry/formats/scanner.hpp"
 #include "system/text_encoding.hpp"
 
 // Selig's layout lists points from the trailing edge over the upper side and back along the lower. Lednicer's

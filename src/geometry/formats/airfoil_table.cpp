@@ -9,7 +9,6 @@
 #include <span>
 #include <string>
 
-#include "eddyline/error.hpp"
 #include "geometry/formats/formats.hpp"
 #include "geometry/formats/scanner.hpp"
 #include "system/spelling.hpp"
@@ -53,25 +52,6 @@ std::vector<std::string> split(std::string_view text, std::string_view separator
     start = end + 1;
   }
   return fields;
-}
-
-/// A spreadsheet's #VALUE! or #N/A starts none.
-std::string_view without_comment(std::string_view line) {
-  const bool is_error =
-      line.starts_with("#N/A") ||
-      (line.starts_with('#') && line.substr(0, 8).find_first_of("!?") != std::string_view::npos);
-  return is_error ? line : line.substr(0, line.find('#'));
-}
-
-/// Puts ASCII in place of the blanks and the minus sign of a web page or a PDF.
-std::string as_typed(std::string_view text) {
-  std::string typed(text);
-  for (const auto& [from, to] :
-       {std::array<std::string_view, 2>{"\u00A0", " "}, {"\u2212", "-"}, {"\u2013", "-"}}) {
-    for (std::size_t at = typed.find(from); at != std::string::npos; at = typed.find(from, at))
-      typed.replace(at, from.size(), to);
-  }
-  return typed;
 }
 
 /// A comma parts the numbers unless something else does, and then it is a decimal one.
@@ -340,10 +320,6 @@ void check_neighbours(const Table& table, std::span<const Line> lines) {
 }
 
 }  // namespace
-
-void fail_at_line(std::size_t line, std::string_view problem) {
-  throw InputError(fmt::format("line {}: {}", line, problem));
-}
 
 bool may_be_counts(const AirfoilPoint& point) {
   const auto is_count = [](double value) { return value >= 2 && value == std::floor(value); };

@@ -23,7 +23,4 @@ std::vector<AirfoilPoint> airfoil_points_in(std::string_view text);
 /// Whether a first point may be Lednicer's counts.
 bool may_be_counts(const AirfoilPoint& point);
 
-/// Throws InputError.
-[[noreturn]] void fail_at_line(std::size_t line, std::string_view problem);
-
 }  // namespace eddyline::formats

@@ -51,6 +51,30 @@ std::optional<double> parse_number(std::string_view word) {
   return parse<double>(replaced(word, "dD", 'e'));  // Fortran writes 1.0D+00.
 }
 
+std::string_view without_comment(std::string_view line) {
+  const bool is_error =
+      line.starts_with("#N/A") ||
+      (line.starts_with('#') && line.substr(0, 8).find_first_of("!?") != std::string_view::npos);
+  return is_error ? line : line.substr(0, line.find('#'));
+}
+
+std::string as_typed(std::string_view text) {
+  std::string typed(text);
+  for (const auto& [from, to] : {std::array<std::string_view, 2>{"\u00A0", " "},
+                                 {"\u202F", " "},
+                                 {"\u2019", "'"},
+                                 {"\u2212", "-"},
+                                 {"\u2013", "-"}}) {
+    for (std::size_t at = typed.find(from); at != std::string::npos; at = typed.find(from, at))
+      typed.replace(at, from.size(), to);
+  }
+  return typed;
+}
+
+void fail_at_line(std::size_t line, std::string_view problem) {
+  throw InputError(fmt::format("line {}: {}", line, problem));
+}
+
 std::string_view Scanner::word() {
   while (position_ < text_.size() && is_blank(text_[position_])) ++position_;
   return word_on_line();
@@ -101,7 +125,7 @@ void Scanner::fail(std::string_view problem) const {
   for (std::size_t i = 0; i < position_; ++i) {
     if (is_line_end(text_[i]) && text_.substr(i, 2) != "\r\n") ++line;
   }
-  throw InputError(fmt::format("line {}: {}", line, problem));
+  fail_at_line(line, problem);
 }
 
 void Scanner::fail_expected(std::string_view expected, std::string_view found) const {

@@ -19,6 +19,16 @@ std::string quoted(std::string_view word);
 /// Any real number, nan and inf included.
 std::optional<double> parse_number(std::string_view word);
 
+/// What stands before a #. A spreadsheet's #VALUE! or #N/A starts no comment.
+std::string_view without_comment(std::string_view line);
+
+/// Puts ASCII in place of the blanks, the apostrophe and the minus sign of a spreadsheet, a web page or a
+/// PDF.
+std::string as_typed(std::string_view text);
+
+/// Throws InputError.
+[[noreturn]] void fail_at_line(std::size_t line, std::string_view problem);
+
 /// Splits text into words and lines, which may end in LF, CRLF or CR.
 class Scanner {
  public:

@@ -7,7 +7,7 @@
 
 #include "eddyline/error.hpp"
 #include "geometry/formats/bytes.hpp"
-#include "geometry/voxels.hpp"
+#include "geometry/formats/image_formats.hpp"
 #include "parallel/host_memory.hpp"
 #include "system/text_encoding.hpp"
 
@@ -174,22 +174,6 @@ class ObstacleReader {
   Index longest_blank_line_ = 0;
 };
 
-void check_raw_size(Index bytes, const Index3& counts) {
-  if (std::ranges::min(counts) < 1 || std::ranges::max(counts) > kMaxVoxelsAlongAxis) {
-    throw InputError(fmt::format("each of the dimensions must be from 1 to {}.", kMaxVoxelsAlongAxis));
-  }
-  const Index voxels = Box{{}, counts}.size();
-  if (bytes == voxels) return;
-  const bool is_wide = bytes == 2 * voxels || bytes == 4 * voxels;
-  throw InputError(fmt::format(
-      "the file has {} bytes, and dimensions of {} x {} x {} call for {}. {}", bytes, counts[0], counts[1],
-      counts[2], voxels,
-      is_wide ? fmt::format("If it has {} bits a voxel, export it with 8.", 8 * bytes / voxels)
-      : bytes > voxels
-          ? "Check the dimensions, and that the file has no header."
-          : "Check the dimensions, and that the file is neither cut off nor compressed, except by gzip."));
-}
-
 void require_memory_for(const std::filesystem::path& path, std::uintmax_t bytes) {
   // A bit a voxel, and as much again while the list of them grows.
   const double needed = static_cast<double>(bytes) / 4;
@@ -200,28 +184,73 @@ void require_memory_for(const std::filesystem::path& path, std::uintmax_t bytes)
                   path.string(), needed / 1e9, available / 1e9));
 }
 
-/// A raw volume may begin with any bytes, gzip's too. So one of `raw_size` bytes is taken as it is, unless
-/// its name says otherwise.
 template <class Parser>
 Voxels read_file(const std::filesystem::path& path, std::optional<std::uintmax_t> raw_size,
                  const Parser& parse) try {
-  constexpr std::string_view kKind = "voxels";
-  const bool is_raw = formats::stored_size(path, kKind) == raw_size && path.extension() != ".gz";
-  // A text file spends up to as much again on its line ends.
-  const std::uintmax_t bytes = is_raw ? *raw_size : formats::unpacked_size(path, kKind, 2 * kMaxVoxels);
-  require_memory_for(path, bytes);
-  formats::UnpackedFile unpacked(path, kKind);
-  std::ifstream stored(path, std::ios::binary);
-  std::istream in(is_raw ? static_cast<std::streambuf*>(stored.rdbuf()) : &unpacked);
-  return parse(in, static_cast<Index>(bytes));
+  Voxels voxels;
+  formats::read_volume(path, raw_size, [&](std::istream& in, Index bytes) { voxels = parse(in, bytes); });
+  return voxels;
 } catch (const InputError& error) {
   throw InputError(fmt::format("{}: {}", path.string(), error.what()));
 }
 
 }  // namespace
 
+void formats::check_raw_size(Index bytes, const Index3& counts, int bytes_a_voxel) {
+  if (std::ranges::min(counts) < 1 || std::ranges::max(counts) > kMaxVoxelsAlongAxis) {
+    throw InputError(fmt::format("each of the dimensions must be from 1 to {}.", kMaxVoxelsAlongAxis));
+  }
+  const Index voxels = Box{{}, counts}.size();
+  if (bytes == voxels * bytes_a_voxel) return;
+  throw InputError(fmt::format(
+      "the file has {} bytes, and dimensions of {} x {} x {} call for {}. {}", bytes, counts[0], counts[1],
+      counts[2], voxels * bytes_a_voxel,
+      bytes == voxels || bytes == 2 * voxels
+          ? fmt::format("If it has {0} bits a voxel, give bits = {0}.", 8 * bytes / voxels)
+      : bytes == 4 * voxels ? "If it has 32 bits a voxel, export it with 8 or 16, or as .npy."
+      : bytes > voxels * bytes_a_voxel
+          ? "Check the dimensions, and that the file has no header."
+          : "Check the dimensions, and that the file is neither cut off nor compressed, except by gzip."));
+}
+
+void formats::read_volume(const std::filesystem::path& path, std::optional<std::uintmax_t> raw_size,
+                          const std::function<void(std::istream&, Index)>& read) {
+  constexpr std::string_view kKind = "voxels";
+  const bool is_raw = stored_size(path, kKind) == raw_size && path.extension() != ".gz";
+  // A text file spends up to as much again on its line ends.
+  const std::uintmax_t bytes = is_raw ? *raw_size : unpacked_size(path, kKind, 2 * kMaxVoxels);
+  require_memory_for(path, bytes);
+  UnpackedFile unpacked(path, kKind);
+  std::ifstream stored(path, std::ios::binary);
+  std::istream in(is_raw ? static_cast<std::streambuf*>(stored.rdbuf()) : &unpacked);
+  read(in, static_cast<Index>(bytes));
+}
+
+Voxels read_image(const ImageFile& file, const Segmentation& segmentation) {
+  VoxelBuilder builder;
+  std::string phases;
+  std::vector<double> labels;
+  const Index3 counts = scan_image(file, [&](std::span<const double> row, Index y, Index z) {
+    phases.clear();
+    for (const double value : row) {
+      phases += static_cast<char>(segmentation.is_solid(value));
+      if (!segmentation.is_default() || std::ranges::count(labels, value) > 0) continue;
+      labels.push_back(value);
+      if (labels.size() > kMostLabels)
+        throw InputError(
+            "it has grey levels. Give the threshold at which they are solid; `eddyline new --sample` finds "
+            "one.");
+    }
+    builder.add_row(phases, y, z, ByteSet().set(1));
+  });
+  if (!builder.has_solid())
+    throw InputError(fmt::format("{}: no voxel is solid. Check threshold, solid or pores against its values.",
+                                 file.path.string()));
+  return std::move(builder).finish(counts);
+}
+
 Voxels parse_raw_volume(std::istream& in, Index bytes, const Index3& counts, const ByteSet& solid) {
-  check_raw_size(bytes, counts);
+  formats::check_raw_size(bytes, counts, 1);
   VoxelBuilder builder;
   std::string row(counts[0], '\0');
   for (Index z = 0; z < counts[2]; ++z) {

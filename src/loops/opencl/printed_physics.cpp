@@ -336,8 +336,9 @@ struct PopulationEngine {
       return plus_scaled(f, T(1), change_of_motion<L>(motion_of_cell<L>(f, fluid.g), motion, fluid.g));
     });
     out.function("sent_by", [&](const F& f, const Given& fluid) {
-      return collision(scheme, Extras::all, f,
-                       fluid.where_kept(Pairs<T, L>(f).smagorinsky_one_minus_omega(fluid.rate)), fluid.g);
+      return collision(
+          scheme, Extras::all, f,
+          fluid.where_kept(Pairs<T, L>(f).one_minus_omega(fluid.rate, ViscosityLaw::smagorinsky)), fluid.g);
     });
     out.function("sensed_density", [](const Departed<T, L>& cell) { return cell.excess_density(); });
     out.function("read_sensor", [](const Sensor<T>& sensor, const Departed<T, L>& cell, T age) {

@@ -14,9 +14,9 @@ namespace {
 /// Takes a record's signals in the order of flow_signals().
 class SignalReader {
  public:
-  SignalReader(const FlowRecord& record, bool is_sound)
+  SignalReader(const FlowRecord& record, bool wants_errors)
       : record_(record),
-        has_errors_(is_sound && record.signals.front().batches.size() >= kFewestValuesForError) {}
+        has_errors_(wants_errors && record.signals.front().batches.size() >= kFewestValuesForError) {}
 
   [[nodiscard]] bool has_errors() const { return has_errors_; }
 
@@ -71,9 +71,10 @@ std::string describe_flow_signals(const Plan& plan) {
   return text;
 }
 
-void describe_averages(const FlowRecord& record, Summary& summary) {
+void describe_averages(const Plan& plan, const FlowRecord& record, Summary& summary) {
   if (record.signals.empty()) return;
-  SignalReader signals(record, summary.status != Status::diverged);
+  SignalReader signals(record,
+                       summary.status != Status::diverged && !record.spans_few_periods(plan.schedule.period));
   for (OpeningResult& opening : summary.openings) describe(signals, opening);
   for (ProbeResult& probe : summary.probes) describe(signals, probe);
   if (summary.status == Status::steady || summary.status == Status::diverged) return;

@@ -19,6 +19,6 @@ std::vector<double> flow_signals(const Readings& readings);
 std::string describe_flow_signals(const Plan& plan);
 
 /// Gives the summary, which has its last readings, their means and errors, and warns if those drift.
-void describe_averages(const FlowRecord& record, Summary& summary);
+void describe_averages(const Plan& plan, const FlowRecord& record, Summary& summary);
 
 }  // namespace eddyline

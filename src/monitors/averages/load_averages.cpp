@@ -75,9 +75,9 @@ class BodyAverage {
     coefficient_ = si_load(plan, {force_ * plan.reference.drag_direction, {}}, area).cd;
   }
 
-  void describe(BodyResult& result, bool is_sound) const {
+  void describe(BodyResult& result, bool with_errors) const {
     result.mean = mean_;
-    if (!is_sound || !has_error()) return;
+    if (!with_errors || !has_error()) return;
     result.mean_error = error();
     result.strouhal = strouhal();
   }
@@ -155,18 +155,19 @@ class BodyAverage {
 }  // namespace
 
 void describe_averages(const Plan& plan, const LoadRecord& record, Summary& summary) {
-  const bool is_sound = summary.status != Status::diverged;
+  const bool has_errors =
+      summary.status != Status::diverged && !record.means.spans_few_periods(plan.schedule.period);
   // Once a flow is steady its last loads are the answer, and how they got there does not matter.
-  const bool wants_warnings = is_sound && summary.status != Status::steady;
+  const bool wants_warnings = has_errors && summary.status != Status::steady;
   int doubts = 0;
   const MeanRecord<Load>& means = record.means;
   if (summary.total && !means.signals.empty())
     BodyAverage(plan, of_solids(plan, record), summary.total->reference_area)
-        .describe(*summary.total, is_sound);
+        .describe(*summary.total, has_errors);
   for (std::size_t body = 0; body < means.signals.size(); ++body) {
     const BodyAverage average(plan, of_body(record, body), plan.reference.areas[body]);
     BodyResult& result = summary.bodies[body];
-    average.describe(result, is_sound);
+    average.describe(result, has_errors);
     const bool is_duct = plan.bodies[body].is_duct;
     // What a duct's flow is about has its own warning.
     if (!wants_warnings || !result.mean_error || (is_duct && (summary.pressure_drop || summary.permeability)))

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <span>
 #include <utility>
 #include <vector>
@@ -46,6 +47,13 @@ struct MeanRecord {
   [[nodiscard]] Value mean(const Signal& signal) const {
     return last_step > first_step ? 1 / static_cast<double>(last_step - first_step) * signal.integral
                                   : signal.last;
+  }
+
+  /// Whether the window is a few whole periods of that many steps. Its mean is then exact, and too few cycles
+  /// show to tell their swing from a drift or from noise.
+  [[nodiscard]] bool spans_few_periods(double period) const {
+    const double count = period > 0 ? static_cast<double>(last_step - first_step) / period : 0;
+    return count > 0.5 && count < 4.5 && std::abs(count - std::round(count)) < 0.005;
   }
 
   [[nodiscard]] std::vector<Value> batch_means(const Signal& signal) const {

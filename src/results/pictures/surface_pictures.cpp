@@ -1,6 +1,7 @@
 #include "results/pictures/surface_pictures.hpp"
 
 #include "render/renderer.hpp"
+#include "results/file_names.hpp"
 #include "results/pictures/stage.hpp"
 
 namespace eddyline {
@@ -36,7 +37,8 @@ void draw_surface(const Plan& plan, const OuterSurface& surface, const std::vect
   const auto tile = [&](Index i) {
     const OuterSurface::Piece& piece = surface.pieces()[i];
     Tile made;
-    for (int k = 0; k < 3; ++k) made[k] = {piece.corners[k], piece.normal, scale(values[i])};
+    for (int k = 0; k < 3; ++k)
+      made[k] = {piece.corners[k], (plan.has_duct() ? -1 : 1) * piece.normal, scale(values[i])};
     return made;
   };
   for (int left = 0; const Camera& side : cameras_for(plan)) {
@@ -57,13 +59,26 @@ void draw_surface(const Plan& plan, const OuterSurface& surface, const std::vect
 }  // namespace
 
 void write_surface_pictures(const Plan& plan, const OuterSurface& surface,
-                            const std::filesystem::path& pressure, const std::filesystem::path& shear) {
-  std::vector<double> values(surface.pieces().size());
-  std::ranges::transform(surface.pieces(), values.begin(), &OuterSurface::Piece::cp);
-  draw_surface(plan, surface, values, {Shading::about_zero, values}, {"Surface pressure", "Cp"}, pressure);
-  std::ranges::transform(surface.pieces(), values.begin(),
-                         [](const OuterSurface::Piece& piece) { return norm(piece.cf); });
-  draw_surface(plan, surface, values, {Shading::magnitude, values}, {"Wall shear", "Cf"}, shear);
+                            const std::function<std::filesystem::path(const char*)>& claim) {
+  using Piece = OuterSurface::Piece;
+  const auto draw = [&](const auto& value_of, Shading shading, const std::array<std::string, 2>& names,
+                        const char* file) {
+    std::vector<double> values(surface.pieces().size());
+    std::ranges::transform(surface.pieces(), values.begin(), value_of);
+    draw_surface(plan, surface, values, {shading, values}, names, claim(file));
+  };
+  const std::string stress = plan.units.has_density ? "Pa" : "m²/s²";
+  if (plan.has_duct()) {
+    draw(&Piece::pressure, Shading::about_median, {"Surface pressure", stress}, kSurfacePressureName);
+    draw(&Piece::shear, Shading::magnitude, {"Wall shear", stress}, kSurfaceShearName);
+  } else {
+    draw(&Piece::cp, Shading::about_zero, {"Surface pressure", "Cp"}, kSurfacePressureName);
+    draw([](const Piece& piece) { return norm(piece.cf); }, Shading::magnitude, {"Wall shear", "Cf"},
+         kSurfaceShearName);
+  }
+  if (!surface.has_statistics()) return;
+  draw(&Piece::tawss, Shading::magnitude, {"Time-averaged wall shear", stress}, kSurfaceTawssName);
+  draw(&Piece::osi, Shading::magnitude, {"Oscillatory shear index", "OSI"}, kSurfaceOsiName);
 }
 
 }  // namespace eddyline

@@ -139,7 +139,7 @@ class PlaneSweep {
   EDDYLINE_INLINE V one_minus_omega_of(const Row& row, Index i) const {
     if (fluid_.law == physics::ViscosityLaw::constant) return fluid_.rate.one_minus_omega;
     const State s = chunks_.decode(row.source + i * kChunk);
-    return physics::smagorinsky_one_minus_omega(physics::half_stress_square<D>(s), fluid_.rate);
+    return physics::one_minus_omega_of_cell<D>(s, fluid_.rate, fluid_.law);
   }
 
   EDDYLINE_INLINE void collide_chunk(const Row& row, Index i, V one_minus_omega) const {

@@ -19,8 +19,8 @@ bool may_sweep_twice(const Flow& flow) {
   const bool is_cut = std::ranges::count(flow.faces, FaceKind::cut, &Face::kind) > 0;
   const bool has_format =
       flow.scheme.precision == Precision::fp32 || (flow.scheme.precision == Precision::fixed16 && !is_cut);
-  return flow.grid.dimensions == 3 && flow.scheme.order() == 2 && has_format && !has_stage_every_step(flow) &&
-         flow.grid.cells[0] % 2 == 0 && flow.grid.cells[0] > 2 &&
+  return flow.grid.dimensions == 3 && flow.scheme.order() == 2 && has_format && !flow.rheology &&
+         !has_stage_every_step(flow) && flow.grid.cells[0] % 2 == 0 && flow.grid.cells[0] > 2 &&
          flow.grid.cells[2] >= DoubleSweep::kMargin && !open_across && flow.tuning.steps_a_sweep != 1;
 }
 

@@ -67,8 +67,9 @@ __global__ void __launch_bounds__(kWarp* kTilesABlock) sweep_2d(const __grid_con
 
 template <class F>
 void launch_sweep_2d(const SweepArguments<F>& arguments, ViscosityLaw law, cudaStream_t stream) {
-  const auto kernel = law == ViscosityLaw::constant ? sweep_2d<F, ViscosityLaw::constant>
-                                                    : sweep_2d<F, ViscosityLaw::smagorinsky>;
+  const auto kernel = law == ViscosityLaw::constant      ? sweep_2d<F, ViscosityLaw::constant>
+                      : law == ViscosityLaw::smagorinsky ? sweep_2d<F, ViscosityLaw::smagorinsky>
+                                                         : sweep_2d<F, ViscosityLaw::flow_curve>;
   kernel<<<(arguments.tile_count + kTilesABlock - 1) / kTilesABlock, dim3(kWarp, kTilesABlock), 0, stream>>>(
       arguments);
 }

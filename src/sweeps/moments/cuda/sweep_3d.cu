@@ -221,8 +221,9 @@ __global__ void __launch_bounds__(most_warps(sizeof(typename F::Stored), F::kOrd
 
 template <class F>
 void launch_sweep_3d(const SweepArguments<F>& arguments, int rows, ViscosityLaw law, cudaStream_t stream) {
-  launch_blocks(law == ViscosityLaw::constant ? sweep_3d<F, ViscosityLaw::constant>
-                                              : sweep_3d<F, ViscosityLaw::smagorinsky>,
+  launch_blocks(law == ViscosityLaw::constant      ? sweep_3d<F, ViscosityLaw::constant>
+                : law == ViscosityLaw::smagorinsky ? sweep_3d<F, ViscosityLaw::smagorinsky>
+                                                   : sweep_3d<F, ViscosityLaw::flow_curve>,
                 arguments, rows + 1, sweep_shared(sizeof(typename F::Stored), F::kOrder).bytes(rows + 1),
                 stream);
 }
