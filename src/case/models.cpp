@@ -137,11 +137,11 @@ std::pair<Collision, std::string> best_collision(const Problem& problem, const R
   if (cell_reynolds > kResolvedCellReynolds || regime.is_turbulent)
     return {Collision::parametrized_cumulant, "eddies as small as a few cells are expected"};
   const double reynolds = estimate.speed * estimate.viscous_length() / problem.fluid.viscosity;
-  const bool has_pores = estimate.stream && estimate.stream->width < kNarrowPore * plan.units.length;
-  const bool has_voxels = std::ranges::any_of(plan.bodies, &Body::is_voxels);
+  const bool has_pores = (estimate.stream && estimate.stream->width < kNarrowPore * plan.units.length) ||
+                         std::ranges::any_of(plan.bodies, &Body::is_voxels);
   const bool creeps =
-      reynolds <= kCreeping || ((has_pores || has_voxels) && cell_reynolds <= kViscousCell) ||
-      (has_voxels && cell_reynolds <= kSurelyStableForTrt && plan.relaxation_time() >= kLowRelaxationTime);
+      reynolds <= kCreeping || (has_pores && cell_reynolds <= kViscousCell) ||
+      (has_pores && cell_reynolds <= kSurelyStableForTrt && plan.relaxation_time() >= kLowRelaxationTime);
   if (!creeps || !estimate.has_walls || estimate.speed == 0 || estimate.is_unbounded)
     return {Collision::cumulant, "no creeping flow along walls is expected"};
   if (plan.depth() > 0 || plan.has_spin()) return {Collision::cumulant, "TRT has neither levels nor spin"};

@@ -88,6 +88,9 @@ void settle_viscosity(const Problem& problem, const Plan& plan, Fluid& fluid) {
     if (std::abs(next / rate - 1) < 0.02) break;
     rate = std::sqrt(rate * next);  // A whole step would overshoot in a fluid that thickens.
   }
+  // In steps of 9%, so that a run that is made longer keeps its fluid.
+  rate = std::exp2(std::round(8 * std::log2(rate)) / 8);
+  fluid.viscosity = law.viscosity_at(rate);
   law.least_rate = kLeastRate * rate;
   law.most_rate = kMostRate * rate;
 }

@@ -13,6 +13,14 @@ namespace {
 
 constexpr Index kBrickCells = 32;
 
+/// The cumulant collision relaxes odd moments at once. Third cumulants last longer, up to about five steps.
+double magic_of(const Flow& flow) {
+  const double even = 3 * flow.viscosity;
+  if (flow.scheme.collision == Collision::trt) return 3.0 / 16;
+  if (flow.scheme.collision == Collision::parametrized_cumulant) return std::min(0.15, 5 * even);
+  return even * (flow.scheme.collision == Collision::bgk ? even : 0.5);
+}
+
 /// The eddy viscosity counts, as it does in the momentum that the wall takes up.
 double viscosity_at(const Flow& flow, double rate) {
   return (flow.rheology ? flow.rheology->viscosity_at(rate) : flow.viscosity) +
@@ -102,7 +110,7 @@ std::vector<std::optional<WallFlow>> wall_flows(const Flow& flow, const Partitio
     if (swings) swing_block.emplace(flow.grid, geometry, near_swings, brick.box, WallPoint::kHalo);
 #pragma omp parallel for schedule(dynamic, 64)
     for (const std::size_t i : brick.facets) {
-      const WallPoint point(block, facets[i].center(flow.grid.dimensions), facets[i].normal);
+      const WallPoint point(block, facets[i].center(flow.grid.dimensions), facets[i].normal, magic_of(flow));
       flows[i] = flow_at(flow, point, facets[i].roughness);
       if (flows[i] && swing_block) add_swing(flow, point, *swing_block, *flows[i]);
     }

@@ -26,8 +26,8 @@ Vec3 end_of(const CutLink& link, const Index3& cell) {
 
 }  // namespace
 
-WallPoint::WallPoint(const FlowBlock& block, const Vec3& position, const Vec3& normal)
-    : block_(block), position_(position), normal_(normal), tangents_(perpendiculars(normal)) {
+WallPoint::WallPoint(const FlowBlock& block, const Vec3& position, const Vec3& normal, double magic)
+    : block_(block), position_(position), normal_(normal), magic_(magic), tangents_(perpendiculars(normal)) {
   if (const auto seed = nearest_fluid()) gather(*seed);
   data_.reserve(cells_.size());
   for (const Index3& cell : cells_) {
@@ -78,12 +78,12 @@ Vec3 WallPoint::shear_rate() const {
 }
 
 Vec3 WallPoint::slope_of(const FlowBlock& values) const {
-  // The velocity is zero at the point itself, and where links meet the wall.
+  // The velocity is zero where links meet the wall. The point itself counts where there are none.
   Fit fit = fit_;
-  fit.add({1}, 1);
+  fit.add({1}, 0.01);
   for (const Index3& cell : cells_) {
     for (const CutLink& link : block_.links(cell)) {
-      const auto [terms, weight] = datum_at(end_of(link, cell));
+      const auto [terms, weight] = wall_datum(link, cell);
       if (link.opening == 0) fit.add(terms, weight);
     }
   }
@@ -125,6 +125,17 @@ WallPoint::Datum WallPoint::datum_at(const Vec3& point) const {
   const double t = dot(offset, tangents_[1]);
   return {{1, n, s, t, n * n, n * s, n * t, s * s, t * t, s * t, n * s * s, n * t * t},
           std::exp(-dot(offset, offset) / 2)};
+}
+
+/// A wall does not hold the velocity itself at zero, but its linear extrapolation along the link, plus 2/3 of
+/// the magic number times its second derivative (Ginzburg, Verhaeghe and d'Humieres 2008). A fit that ignored
+/// this slip would give a shear of first order.
+WallPoint::Datum WallPoint::wall_datum(const CutLink& link, const Index3& cell) const {
+  Datum datum = datum_at(end_of(link, cell));
+  const Fit::Terms along = datum_at(position_ + link_vector_of(link.direction)).terms;
+  for (int i = kLinearTerms; i < kQuadraticTerms; ++i)
+    datum.terms[i] += (4 * magic_ / 3 - link.fraction * link.fraction) * along[i];
+  return datum;
 }
 
 bool WallPoint::is_in_front(const Index3& cell, double radius) const {

@@ -14,7 +14,8 @@ class WallPoint {
   /// The halo that the block needs round the cell that holds the point.
   static constexpr Index kHalo = 5;
 
-  WallPoint(const FlowBlock& block, const Vec3& position, const Vec3& normal);
+  /// `magic` is the product of the collision's two relaxation times, each less a half.
+  WallPoint(const FlowBlock& block, const Vec3& position, const Vec3& normal, double magic);
 
   /// Nothing else may be asked of a point that has none.
   [[nodiscard]] bool has_fluid() const { return !cells_.empty(); }
@@ -46,6 +47,7 @@ class WallPoint {
   };
 
   [[nodiscard]] Datum datum_at(const Vec3& point) const;
+  [[nodiscard]] Datum wall_datum(const CutLink& link, const Index3& cell) const;
   [[nodiscard]] bool is_in_front(const Index3& cell, double radius) const;
   [[nodiscard]] std::optional<Index3> nearest_fluid() const;
   void gather(const Index3& seed);
@@ -53,6 +55,7 @@ class WallPoint {
   const FlowBlock& block_;
   Vec3 position_;
   Vec3 normal_;
+  double magic_;
   std::array<Vec3, 2> tangents_;
   std::vector<Index3> cells_;  ///< The nearest is first.
   std::vector<Datum> data_;    ///< One for each cell.

@@ -75,3 +75,11 @@ def test_the_stirrer_has_about_the_power_number_of_experiments_at_re_10(eddyline
     brief = ["domain.cell_size=10 mm", "run.time=0.2", "run.average_from=0.15", "run.grid_error=false"]
     turbine = eddyline.run(examples / "stirred_tank.toml", syrup, *brief, *NO_FILES)["bodies"]["turbine"]
     assert turbine["mean"]["power"] / 1.248 == pytest.approx(7, rel=0.2)
+
+
+def test_the_arterys_outlets_share_its_beat_by_their_resistances(eddyline, examples):
+    brief = ["domain.cell_size=1 mm", "run.time=0.8", "run.average_from=0", "run.grid_error=false"]
+    openings = eddyline.run(examples / "artery.toml", *brief, *NO_FILES)["openings"]
+    inlet, wide = (openings[name]["mean"] for name in ("inlet", "wide"))
+    assert wide["flow_rate"] / inlet["flow_rate"] == pytest.approx(-0.6, rel=0.02)
+    assert wide["pressure"] / wide["flow_rate"] == pytest.approx(-34 * 133.322e6, rel=0.02)

@@ -16,7 +16,7 @@ NEEDS_A_CARD = {"--reuse"}
 
 def shrunk(words: list[str]) -> list[str]:
     command = words[0] if words and "--help" not in words and "--machine" not in words else ""
-    smaller = SMALLER.get(command, [])
+    smaller = [] if "--sample" in words else SMALLER.get(command, [])
     kept: list[str] = []
     for before, word in zip(["", *words], words, strict=False):
         if before == "--backend" and word in os.environ["WITHOUT_DEVICE"].split():

@@ -16,6 +16,8 @@ def words_of(schema):
         return {word for part in schema for word in words_of(part)}
     if not isinstance(schema, dict):
         return set()
+    if schema.get("$ref", "").endswith("time_table"):
+        return set()  # It has a section of its own.
     if "$ref" in schema:
         return words_of(SCHEMA["definitions"][schema["$ref"].rsplit("/", 1)[1]])
     keys = schema.get("properties", {})
@@ -33,6 +35,11 @@ def missing_from(manual, table):
 @pytest.mark.parametrize("table", sorted(set(SCHEMA["properties"]) - {"version"}))
 def test_every_key_and_word_of_the_schema_is_in_its_section_of_the_manual(table):
     assert missing_from(MANUAL, table) == set()
+
+
+def test_every_key_of_a_table_of_time_is_in_the_manual():
+    section = MANUAL.partition("### Tables")[2].partition("\n## ")[0]
+    assert words_of(SCHEMA["definitions"]["time_table"]) <= set(re.findall(r"`(\w+)`", section))
 
 
 def test_a_missing_key_would_be_found():

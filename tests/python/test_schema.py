@@ -13,6 +13,9 @@ from support.program import ROOT
 SCHEMA = json.loads((ROOT / "schema" / "case.schema.json").read_text())
 VALIDATOR = jsonschema.Draft7Validator(SCHEMA)
 NONSENSE = "qqqqqqqq"
+SCAN = str(ROOT / "tests/case/fixtures/slit.of")
+WAVEFORM = str(ROOT / "examples/artery_flow.csv")
+WINDKESSEL = {"proximal": 1, "compliance": 1, "distal": 1}
 
 # It has every table, and every key whose value is one of a few words.
 CASE = {
@@ -22,6 +25,7 @@ CASE = {
     "body": [{"shape": "cylinder", "center": [4, 4, 4], "radius": 1, "axis": "z", "inside": "solid"}],
     "opening": [{"center": [4, 0, 4], "radius": 1, "normal": [0, 1, 0], "velocity": 1, "profile": "uniform"}],
     "refine": [{"min": [3, 3, 3], "max": [5, 5, 5], "level": 1}],
+    "porous": [{"min": [0, 0, 0], "max": [1, 8, 8], "permeability": 1}],
     "reference": {"velocity": 1},
     "initial": {},
     "run": {"steps": 1},
@@ -31,6 +35,19 @@ CASE = {
     "slice": [{"axis": "x", "position": 1}],
     "region": [{"min": [0, 0, 0], "max": [2, 2, 2]}],
 }
+# These have the tables that do not go with those.
+SAMPLE = {"sample": {}, "body": [{"voxels": SCAN, "voxel_size": 1}]}
+OUTLET = {"center": [8, 4, 4], "radius": 2, "normal": [-1, 0, 0], "windkessel": WINDKESSEL}
+VESSEL = {
+    "fluid": {"density": 1, "rheology": {"model": "power-law", "consistency": 0.1, "index": 0.8}},
+    **{key: CASE[key] for key in ("domain", "reference", "run")},
+    "boundary": dict.fromkeys("xyz", "wall"),
+    "opening": [
+        {"center": [0, 4, 4], "radius": 2, "normal": [1, 0, 0], "flow_rate": {"table": WAVEFORM}},
+        OUTLET,
+    ],
+}
+REVERSED = VESSEL | {"opening": VESSEL["opening"][::-1]}
 
 
 def forms(schema):
@@ -41,11 +58,11 @@ def forms(schema):
     return [form for part in parts for form in forms(part)] or [schema]
 
 
-def tables(schema=SCHEMA, value=CASE, path=()):
-    """The path and the schema of each table in CASE."""
+def tables(schema, value, path=()):
+    """The path and the schema of each table in a case."""
     for form in forms(schema):
         if isinstance(value, list) and "properties" in form.get("items", {}):
-            yield from tables(form["items"], value[0], (*path, 0))
+            yield from tables(form["items"] | {"description": form["description"]}, value[0], (*path, 0))
         if isinstance(value, dict) and "properties" in form:
             yield path, form
             for key in value:
@@ -73,33 +90,41 @@ def offered(message):
     return set(re.split(", | or ", message.rsplit("; use ", 1)[1]))
 
 
-TABLES = [pytest.param(path, form, id=".".join(map(str, path)) or "top") for path, form in tables()]
+HOLDERS = {
+    form.get("description"): (case, path, form)
+    for case in (SAMPLE, VESSEL, REVERSED, CASE)
+    for path, form in tables(SCHEMA, case)
+}
+TABLES = [
+    pytest.param(case, path, form, id=".".join(map(str, path)) or "top")
+    for case, path, form in HOLDERS.values()
+]
 
 
 def test_the_schema_is_one_and_the_sample_has_all_its_tables():
     jsonschema.Draft7Validator.check_schema(SCHEMA)
-    assert refusal(CASE) is None
-    assert set(CASE) == set(SCHEMA["properties"]) - {"version"}
+    assert [refusal(case) for case in (CASE, SAMPLE, VESSEL)] == [None] * 3
+    assert {*CASE, *SAMPLE} == set(SCHEMA["properties"]) - {"version"}
 
 
-@pytest.mark.parametrize(("path", "table"), TABLES)
-def test_the_keys_are_the_parsers(path, table):
-    case = changed(CASE, path, NONSENSE, 1)
+@pytest.mark.parametrize(("whole", "path", "table"), TABLES)
+def test_the_keys_are_the_parsers(whole, path, table):
+    case = changed(whole, path, NONSENSE, 1)
     assert set(table["properties"]) == offered(refusal(case))
     assert not VALIDATOR.is_valid(case)
     assert all(key["description"] for key in table["properties"].values())
 
 
-@pytest.mark.parametrize(("path", "table"), TABLES)
-def test_the_words_that_a_key_takes_are_the_parsers(path, table):
+@pytest.mark.parametrize(("whole", "path", "table"), TABLES)
+def test_the_words_that_a_key_takes_are_the_parsers(whole, path, table):
     for key, schema in table["properties"].items():
-        message = refusal(changed(CASE, path, key, NONSENSE)) or ""
-        parsers = offered(message) if "unknown value" in message else set()
+        message = refusal(changed(whole, path, key, NONSENSE)) or ""
+        parsers = offered(message) if "unknown value" in message and key != "column" else set()
         assert {word for form in forms(schema) for word in form.get("enum", [])} == parsers, key
 
 
-@pytest.mark.parametrize(("path", "table"), TABLES)
-def test_it_refuses_nothing_that_the_parser_takes_and_finds_the_wrong_types(path, table):
+@pytest.mark.parametrize(("whole", "path", "table"), TABLES)
+def test_it_refuses_nothing_that_the_parser_takes_and_finds_the_wrong_types(whole, path, table):
     for key in table["properties"]:
         for value in (
             None,
@@ -117,7 +142,7 @@ def test_it_refuses_nothing_that_the_parser_takes_and_finds_the_wrong_types(path
             [-1, 1, 1],
             ["1", "1", "1"],
         ):
-            case = changed(CASE, path, key, value)
+            case = changed(whole, path, key, value)
             message = refusal(case)
             if message is None:
                 VALIDATOR.validate(case)
