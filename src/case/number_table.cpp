@@ -81,6 +81,12 @@ bool is_row(std::span<const std::string> fields) {
   return fields.size() >= 2 && std::ranges::all_of(fields, is_number);
 }
 
+/// A first row that is mistyped must not pass for a heading. Over a column of indices, a heading is empty.
+bool lacks_only_time(std::span<const std::string> fields, std::size_t columns) {
+  return fields.size() == columns && std::ranges::all_of(fields.subspan(1), is_number) &&
+         (columns == 2 || !fields[0].empty());
+}
+
 char separator_of(std::span<const TableLine> lines) {
   return std::ranges::max(kColumnSeparators, {}, [&](char separator) {
     return std::ranges::count_if(
@@ -132,16 +138,18 @@ NumberTable parse_number_table(std::string_view text, std::optional<char> decima
   for (const TableLine& line : lines) {
     std::vector<std::string> fields = fields_in(line.text, table.separator);
     if (is_row(fields)) {
+      if (records.empty() && !table.headings.empty() && lacks_only_time(table.headings.back(), fields.size()))
+        refuse_line(*(&line - 1));
       records.push_back({line.number, std::move(fields)});
       continue;
     }
-    // A first row that is mistyped must not pass for a heading.
-    const bool has_time = !fields.empty() && is_number(fields[0]);
-    if (!records.empty() || has_time || (fields.size() == 2 && is_number(fields[1]) && fields[0].size() < 3))
-      refuse_line(line);
+    if (!records.empty() || (!fields.empty() && is_number(fields[0]))) refuse_line(line);
     table.headings.push_back(std::move(fields));
   }
-  if (records.size() < 2) throw InputError("it needs two or more rows, each with a time and its value");
+  if (records.size() < 2)
+    throw InputError(
+        "it needs two or more rows of numbers alone, each with a time and its value; remove any column of "
+        "text, and move units to the headings");
 
   const char mark = decimal ? *decimal : decimal_mark_of(records, table.separator);
   for (const auto& [line, fields] : records) {

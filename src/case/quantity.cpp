@@ -177,7 +177,9 @@ std::optional<std::pair<double, Unit>> number_and_unit(std::string_view ascii, c
   double number = 0;
   const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), number);
   rest = trimmed(rest.substr(end - rest.data()));
-  if (error != std::errc() || !begins_with_unit(rest)) return product_and_unit(trimmed(ascii), wanted);
+  if (rest.starts_with("1/")) rest.remove_prefix(1);  // As in "40 1/m".
+  if (error != std::errc() || !begins_with_unit(rest.substr(rest.starts_with('/') ? 1 : 0)))
+    return product_and_unit(trimmed(ascii), wanted);
   return std::pair(number, compound_unit(rest, wanted));
 }
 

@@ -66,6 +66,9 @@ class TimeTable {
       table_ = parse_number_table(formats::without_padding(to_utf8(bytes)), decimal);
     });
     const std::size_t columns = table_.rows.front().numbers.size();
+    for (const auto& fields : table_.headings) {
+      if (fields.size() != columns) titles_.insert(titles_.end(), fields.begin(), fields.end());
+    }
     std::erase_if(table_.headings, [&](const auto& fields) { return fields.size() != columns; });
     // A first column with no name numbers the rows.
     time_column_ = columns > 2 && !table_.headings.empty() && table_.headings.front()[0].empty() ? 1 : 0;
@@ -166,12 +169,19 @@ class TimeTable {
                                 in_quotes(as_valid_utf8(heading))));
       if (named) size = named;
     }
+    for (const std::string& title : titles_) {
+      if (!size && size_of_unit(bracketed_in(title).value_or(""), dimension))
+        given_.fail(
+            fmt::format("the heading {} has a unit, but stands over no one column; add {} beside table",
+                        in_quotes(as_valid_utf8(title)), key));
+    }
     return size;
   }
 
   const Value& given_;
   const Value& file_;
   NumberTable table_;
+  std::vector<std::string> titles_;  ///< The fields of the headings that do not fit the columns.
   std::size_t time_column_ = 0;
   std::vector<double> times_;  ///< In seconds.
   bool is_periodic_ = false;

@@ -79,10 +79,12 @@ TEST_P(Vessels, AFluidThatThinsAgreesWithTheReference) {
   expect_agreement(problem, 0.01);
 }
 
+/// The reference is slow in 3D, and OpenCL slow to compile.
 bool runs_vessels(const Target& target) {
-  return target.is_fast() && target.has_usual_simd() && target.backend->name() != "rtl" &&
-         (target.backend->name() != "opencl" ||
-          (target.dimensions() == 2 && target.precision == Precision::fp32));
+  const std::string_view backend = target.backend->name();
+  const bool is_usual = target.collision == Collision::cumulant && target.precision == Precision::fp32;
+  if (backend == "cpu") return target.has_usual_simd() && (target.dimensions() == 2 || is_usual);
+  return backend == "cuda" || (backend == "opencl" && target.dimensions() == 2 && is_usual);
 }
 
 INSTANTIATE_TEST_SUITE_P(, Vessels, testing::ValuesIn(targets_where(runs_vessels)),

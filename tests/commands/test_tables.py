@@ -82,6 +82,8 @@ def test_the_last_value_holds_with_a_warning(lay_out, expect_path):
         ("0;0\n1,500;2\n", "", "a decimal mark or a thousands separator"),
         ("0,0,0,0\n1,5,1,25\n", "", "save it with semicolons"),
         ("0,0\n1,#N/A\n2,0\n", "", "line 2"),
+        ("t,x\nNaN,0\n1,1\n2,0\n", "", "line 2"),
+        ("t [ms] x [mm]\n0 0\n1 1\n", "", "add time_unit beside table"),
         ("0,0\n2,1\n1,0\n", "", "line 3"),
         ("t,x [kg]\n0,0\n1,1\n", "", "no unit of a length"),
         ("t,x [mm]\n0,0\n1,1\n", ', unit = "m"', "differs from the unit in the heading"),

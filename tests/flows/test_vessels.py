@@ -155,7 +155,9 @@ def test_a_slit_carries_what_the_fluids_law_gives(run, law, viscosity):
     "grid", ["domain.cell_size=0.0625", "refine=[{ min = [0.75, 0], max = [1.5, 1], level = 1 }]"]
 )
 def test_a_porous_plug_takes_the_pressure_of_darcy_and_forchheimer(run, grid):
-    plug = "porous=[{ min = [0.52, -1], max = [1.03, 2], permeability = [0.01, 1e-4], forchheimer = 4 }]"
+    plug = (
+        'porous=[{ min = [0.52, -1], max = [1.03, 2], permeability = [0.01, 1e-4], forchheimer = "4 1/m" }]'
+    )
     summary = run(CHANNEL, plug, "boundary.y=slip", "opening.in.velocity=1.5", grid)
     assert summary["pressure_drop"] == pytest.approx(0.51 * (0.1 * 1.5 / 0.01 + 4 * 1.5**2), rel=0.02)
 
