@@ -84,7 +84,7 @@ bool runs_vessels(const Target& target) {
   const std::string_view backend = target.backend->name();
   const bool is_usual = target.collision == Collision::cumulant && target.precision == Precision::fp32;
   if (backend == "cpu") return target.has_usual_simd() && (target.dimensions() == 2 || is_usual);
-  return backend == "cuda" || (backend == "opencl" && target.dimensions() == 2 && is_usual);
+  return backend == "cuda" || (backend == "opencl" && target.dimensions() == 2);
 }
 
 INSTANTIATE_TEST_SUITE_P(, Vessels, testing::ValuesIn(targets_where(runs_vessels)),

@@ -21,16 +21,20 @@ using namespace physics;
 using Printer = trace::OpenClPrinter;
 using T = trace::Value;
 
-/// A Fluid as kernels are given it.
+/// A Fluid as kernels are given it, by fluid_of() in device_grid.cpp.
 struct Given {
-  Relaxation<T> rate;
+  T one_minus_omega;
+  T tau;
+  T smagorinsky;
+  Array<T, 3> third;
   Vector<T> g;
+
+  [[nodiscard]] Relaxation<T> rate() const { return {one_minus_omega, tau, smagorinsky, third}; }
 
   /// For one cell, given what it would keep under Smagorinsky's model. So one program serves with and
   /// without.
   [[nodiscard]] Fluid<T> where_kept(T turbulent) const {
-    return {{if_positive(rate.smagorinsky, turbulent, rate.one_minus_omega), rate.tau, rate.smagorinsky,
-             rate.third},
+    return {{if_positive(smagorinsky, turbulent, one_minus_omega), tau, smagorinsky, third},
             g,
             ViscosityLaw::constant};
   }
@@ -172,7 +176,7 @@ struct MomentEngine {
   };
 
   static Fluid<T> fluid_for(const S& s, const Given& fluid) {
-    return fluid.where_kept(one_minus_omega_of_cell<D>(s, fluid.rate, ViscosityLaw::smagorinsky));
+    return fluid.where_kept(one_minus_omega_of_cell<D>(s, fluid.rate(), ViscosityLaw::smagorinsky));
   }
 
   static Links populations_of(const M& moments) {
@@ -245,7 +249,7 @@ struct MomentEngine {
     out.alias<M>("Moments");
     out.alias<Lines>("Lines");
     out.alias<March<T, D, Order>>("March");
-    out.function("collide", [=](const S& s, const Given& fluid) { return collide<D>(s, fluid.rate, law); });
+    out.function("collide", [=](const S& s, const Given& fluid) { return collide<D>(s, fluid.rate(), law); });
     print_pass<0>(out, "x");
     if constexpr (D == 3) print_pass<1>(out, "y");
     out.function("push", [](March<T, D, Order>& march, M& m, T sign) { march.push(m, sign); });
@@ -273,7 +277,7 @@ struct MomentEngine {
     out.function("slip_correction", [](const S& s, const Given& fluid, const Slip<T>& slip, const Links& cut,
                                        const Links& interpolations) {
       CutLinks links{cut, interpolations};
-      return slip_correction<D, Order>(s, {fluid.rate, fluid.g, ViscosityLaw::constant}, slip, links);
+      return slip_correction<D, Order>(s, {fluid.rate(), fluid.g, ViscosityLaw::constant}, slip, links);
     });
   }
 
@@ -338,7 +342,7 @@ struct PopulationEngine {
     out.function("sent_by", [&](const F& f, const Given& fluid) {
       return collision(
           scheme, Extras::all, f,
-          fluid.where_kept(Pairs<T, L>(f).one_minus_omega(fluid.rate, ViscosityLaw::smagorinsky)), fluid.g);
+          fluid.where_kept(Pairs<T, L>(f).one_minus_omega(fluid.rate(), ViscosityLaw::smagorinsky)), fluid.g);
     });
     out.function("sensed_density", [](const Departed<T, L>& cell) { return cell.excess_density(); });
     out.function("read_sensor", [](const Sensor<T>& sensor, const Departed<T, L>& cell, T age) {
@@ -363,7 +367,7 @@ struct PopulationEngine {
     if (program.unit != Unit::sweep) return;
     out.function("collide", [&](const F& f, const Given& fluid, const Vector<T>& force_increment) {
       return collision(program.scheme, program.forced ? Extras::all : Extras::none, f,
-                       {fluid.rate, fluid.g, program.law}, force_increment);
+                       {fluid.rate(), fluid.g, program.law}, force_increment);
     });
   }
 };
