@@ -29,6 +29,17 @@ def eddyline(tmp_path):
 
 
 @pytest.fixture
+def run(eddyline, tmp_path):
+    """Runs the text of a case as a.toml, and gives its summary."""
+
+    def go(text, *settings, **options):
+        (tmp_path / "a.toml").write_text(text)
+        return eddyline.run("a.toml", *settings, **options)
+
+    return go
+
+
+@pytest.fixture
 def channel(tmp_path):
     """A small 2D case with a body."""
     path = tmp_path / "channel.toml"

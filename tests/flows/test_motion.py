@@ -40,15 +40,6 @@ STREAM = 'boundary={ x_min = { type = "velocity", velocity = [1, 0] }, x_max = "
 
 
 @pytest.fixture
-def run(eddyline, tmp_path):
-    def go(text, *settings, **options):
-        (tmp_path / "a.toml").write_text(text)
-        return eddyline.run("a.toml", *settings, **options)
-
-    return go
-
-
-@pytest.fixture
 def history(tmp_path):
     def column(name):
         return np.array([float(row[name]) for row in read_table(tmp_path / "a-results" / "history.csv")])

@@ -37,6 +37,7 @@ SCANS = {
     "columns.npy": (lambda path: np.save(path, np.asfortranarray(GREY.astype(">i4"))), []),
     "negative.npy": (lambda path: np.save(path, -1.0 * GREY), ["--pores", "bright"]),
     "labels.npy": (lambda path: np.save(path, np.where(ROCK, 1, 2 + GREY % 2)), ["--pores", "2,3"]),
+    "big.raw": (GREY.astype(">u2").tofile, ["--dimensions", "6x16x4"]),
     "grey.raw": (GREY.tofile, ["--dimensions", "6x16x4", "--threshold", "25000"]),
 }
 

@@ -64,15 +64,6 @@ output = { mean_fields = true, images = false }
 WINDKESSEL = "opening.out.windkessel={ proximal = 100, compliance = 0.002, distal = 1000 }"
 
 
-@pytest.fixture
-def run(eddyline, tmp_path):
-    def go(text, *settings, **options):
-        (tmp_path / "a.toml").write_text(text)
-        return eddyline.run("a.toml", *settings, **options)
-
-    return go
-
-
 def test_a_resistance_sets_the_pressure_and_does_not_shorten_the_step(run):
     plain = run(CHANNEL)
     loaded = run(CHANNEL, "opening.out.resistance=1e5", "opening.out.distal_pressure=700")

@@ -41,6 +41,19 @@ Value body_with(const std::string& keys) {
   return document.sections("body").front();
 }
 
+/// Of a 16-bit raw volume, which does not say. With its bytes exchanged, a scan is noise.
+std::string_view smoother_byte_order(const ImageFile& image) {
+  double lead_of_big = 0;
+  scan_image(image, [&](std::span<const double> row, Index /*y*/, Index /*z*/) {
+    const auto exchanged = [&](std::size_t x) {
+      return 256 * std::fmod(row[x], 256) + std::floor(row[x] / 256);
+    };
+    for (std::size_t x = 1; x < row.size(); ++x)
+      lead_of_big += std::abs(row[x] - row[x - 1]) - std::abs(exchanged(x) - exchanged(x - 1));
+  });
+  return lead_of_big > 0 ? "big" : "little";
+}
+
 std::string raw_keys(const std::filesystem::path& file, const SampleOptions& options) {
   if (!options.dimensions)
     throw InputError(fmt::format(
@@ -54,10 +67,12 @@ std::string raw_keys(const std::filesystem::path& file, const SampleOptions& opt
   const auto bytes = located(tunnel::option(file.string(), ""), [&] {
     return formats::unpacked_size(expand_home(file), "voxels", 2 * kMaxVoxels);
   });
-  return fmt::format("dimensions = [{}{}]\n{}", fmt::join(counts, ", "), counts.size() == 2 ? ", 1" : "",
-                     static_cast<double>(bytes) == 2 * voxels
-                         ? "bits = 16\n# byte_order = \"big\"  # as ImageJ saves it, unless told otherwise\n"
-                         : "");
+  std::string keys =
+      fmt::format("dimensions = [{}{}]\n", fmt::join(counts, ", "), counts.size() == 2 ? ", 1" : "");
+  if (static_cast<double>(bytes) != 2 * voxels) return keys;
+  const ImageFile image{expand_home(file), {counts[0], counts[1], counts.size() == 2 ? 1 : counts[2]}, 16};
+  return fmt::format("{}bits = 16\nbyte_order = \"{}\"  # in which the image is smoother\n", keys,
+                     smoother_byte_order(image));
 }
 
 /// The pores are the dark phase, or the lowest label, unless the options say otherwise.
