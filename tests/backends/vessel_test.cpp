@@ -40,7 +40,8 @@ class Vessels : public TargetTest {
     oracle.precision = Precision::fp64;
     const auto solver = make_solver(problem);
     const auto reference = oracle.make_solver(problem);
-    const auto plain = make_solver(vessel());
+    const Problem without = vessel();
+    const auto plain = make_solver(without);
     for (Solver* each : {solver.get(), reference.get(), plain.get()}) each->advance(75);
     const Box box = problem.grid().box();
     const double change = distance(*plain, *reference, box);
