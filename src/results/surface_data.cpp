@@ -63,7 +63,8 @@ SurfaceData surface_data(const Setup& setup, std::span<const Sampler> samplers, 
     if (!plan.bodies[body].motion)
       spin.rate = physics::ramp(static_cast<double>(step), plan.flow.ramp_steps) * spin.rate;
     std::vector<std::vector<std::optional<WallValues>>> states;
-    for (const Sampler& sampler : samplers) states.push_back(sampler.grids()[number].on_wall(own, spin));
+    for (const Sampler& sampler : samplers)
+      states.push_back(sampler.grids()[number].on_wall(own, spin, step));
     for (std::size_t i = 0; i < own.size(); ++i) {
       if (!states.front()[i]) continue;
       for (const auto& state : states) {

@@ -217,12 +217,12 @@ CellReader GridSampler::swings() const {
   };
 }
 
-std::vector<std::optional<WallValues>> GridSampler::on_wall(std::span<const Facet> facets,
-                                                            const Spin& spin) const {
+std::vector<std::optional<WallValues>> GridSampler::on_wall(std::span<const Facet> facets, const Spin& spin,
+                                                            Index step) const {
   const Units& units = units_;
   const double speed = reference_velocity_ / units.velocity();
   const auto flows =
-      wall_flows(grid_.flow, grid_.partition, grid_.geometry, flow_, facets, spin,
+      wall_flows(grid_.flow, grid_.partition, grid_.geometry, flow_, facets, spin, step == 0,
                  state_ == Of::average && has_shear_statistics(grid_.flow, spin) ? swings() : CellReader());
   std::vector<std::optional<WallValues>> values(facets.size());
   for (std::size_t i = 0; i < facets.size(); ++i) {

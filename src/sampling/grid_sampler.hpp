@@ -79,7 +79,7 @@ class GridSampler {
   /// At the centre of each facet, of those in this rank's cells. One that is buried or in an opening has
   /// none.
   [[nodiscard]] std::vector<std::optional<WallValues>> on_wall(std::span<const Facet> facets,
-                                                               const Spin& spin) const;
+                                                               const Spin& spin, Index step) const;
 
  private:
   void add(const FieldSpec& field, const Reader<double>& whole);

@@ -89,7 +89,7 @@ std::map<Index3, Brick> sort_into_bricks(const Grid& grid, std::span<const Facet
 std::vector<std::optional<WallFlow>> wall_flows(const Flow& flow, const Partition& partition,
                                                 const Geometry& geometry, const CellReader& reader,
                                                 std::span<const Facet> facets, const Spin& spin,
-                                                const CellReader& swings) {
+                                                bool is_initial, const CellReader& swings) {
   std::vector<std::optional<WallFlow>> flows(facets.size());
   const std::map<Index3, Brick> bricks = sort_into_bricks(flow.grid, facets);
   std::vector<Box> wanted;
@@ -110,7 +110,8 @@ std::vector<std::optional<WallFlow>> wall_flows(const Flow& flow, const Partitio
     if (swings) swing_block.emplace(flow.grid, geometry, near_swings, brick.box, WallPoint::kHalo);
 #pragma omp parallel for schedule(dynamic, 64)
     for (const std::size_t i : brick.facets) {
-      const WallPoint point(block, facets[i].center(flow.grid.dimensions), facets[i].normal, magic_of(flow));
+      const WallPoint point(block, facets[i].center(flow.grid.dimensions), facets[i].normal,
+                            is_initial ? std::nullopt : std::optional(magic_of(flow)));
       flows[i] = flow_at(flow, point, facets[i].roughness);
       if (flows[i] && swing_block) add_swing(flow, point, *swing_block, *flows[i]);
     }

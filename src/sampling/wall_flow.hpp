@@ -26,6 +26,6 @@ struct WallFlow {
 std::vector<std::optional<WallFlow>> wall_flows(const Flow& flow, const Partition& partition,
                                                 const Geometry& geometry, const CellReader& reader,
                                                 std::span<const Facet> facets, const Spin& spin,
-                                                const CellReader& swings = {});
+                                                bool is_initial, const CellReader& swings);
 
 }  // namespace eddyline

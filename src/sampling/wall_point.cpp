@@ -26,7 +26,8 @@ Vec3 end_of(const CutLink& link, const Index3& cell) {
 
 }  // namespace
 
-WallPoint::WallPoint(const FlowBlock& block, const Vec3& position, const Vec3& normal, double magic)
+WallPoint::WallPoint(const FlowBlock& block, const Vec3& position, const Vec3& normal,
+                     std::optional<double> magic)
     : block_(block), position_(position), normal_(normal), magic_(magic), tangents_(perpendiculars(normal)) {
   if (const auto seed = nearest_fluid()) gather(*seed);
   data_.reserve(cells_.size());
@@ -132,9 +133,10 @@ WallPoint::Datum WallPoint::datum_at(const Vec3& point) const {
 /// this slip would give a shear of first order.
 WallPoint::Datum WallPoint::wall_datum(const CutLink& link, const Index3& cell) const {
   Datum datum = datum_at(end_of(link, cell));
+  if (!magic_) return datum;
   const Fit::Terms along = datum_at(position_ + link_vector_of(link.direction)).terms;
   for (int i = kLinearTerms; i < kQuadraticTerms; ++i)
-    datum.terms[i] += (4 * magic_ / 3 - link.fraction * link.fraction) * along[i];
+    datum.terms[i] += (4 * *magic_ / 3 - link.fraction * link.fraction) * along[i];
   return datum;
 }
 

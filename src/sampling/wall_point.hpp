@@ -14,8 +14,9 @@ class WallPoint {
   /// The halo that the block needs round the cell that holds the point.
   static constexpr Index kHalo = 5;
 
-  /// `magic` is the product of the collision's two relaxation times, each less a half.
-  WallPoint(const FlowBlock& block, const Vec3& position, const Vec3& normal, double magic);
+  /// `magic` is the product of the collision's two relaxation times, each less a half. A flow that was given,
+  /// and not computed, has none.
+  WallPoint(const FlowBlock& block, const Vec3& position, const Vec3& normal, std::optional<double> magic);
 
   /// Nothing else may be asked of a point that has none.
   [[nodiscard]] bool has_fluid() const { return !cells_.empty(); }
@@ -55,7 +56,7 @@ class WallPoint {
   const FlowBlock& block_;
   Vec3 position_;
   Vec3 normal_;
-  double magic_;
+  std::optional<double> magic_;
   std::array<Vec3, 2> tangents_;
   std::vector<Index3> cells_;  ///< The nearest is first.
   std::vector<Datum> data_;    ///< One for each cell.

@@ -79,17 +79,12 @@ def test_slanted_slits_are_as_tortuous_as_they_are_long(eddyline, new, tmp_path)
     assert eddyline.run("a.toml", *QUIET)["tortuosity"] == pytest.approx(2**0.5, rel=0.01)
 
 
-def test_a_sandstone_settles_in_a_third_of_the_steps_at_its_own_relaxation_time(
-    eddyline, examples, new, tmp_path
-):
-    np.save(
-        tmp_path / "cut.npy",
-        np.fromfile(examples / "meshes/sandstone.raw", "<u2").reshape(48, 48, 48)[:24, :24, :24],
-    )
-    new("cut.npy", "--threshold", "31000")
-    own, usual = eddyline.run("a.toml", *QUIET), eddyline.run("a.toml", "run.relaxation_time=1", *QUIET)
-    assert 3 * own["steps"] < usual["steps"]
-    assert own["permeability"] == pytest.approx(usual["permeability"], rel=0.005)
+def test_a_sandstones_relaxation_time_is_chosen_and_does_not_change_the_answer(eddyline, examples):
+    own = eddyline.run(examples / "sandstone.toml", *QUIET)
+    other = eddyline.run(examples / "sandstone.toml", "run.relaxation_time=0.65", *QUIET)
+    assert own["status"] == "steady"
+    assert 0.51 < float(own["choices"]["run.relaxation_time"]["value"]) < 0.6
+    assert own["permeability"] == pytest.approx(other["permeability"], rel=0.005)
 
 
 @pytest.mark.parametrize(
