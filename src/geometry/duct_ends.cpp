@@ -134,7 +134,8 @@ class Shell {
       if (end.area > 0 && sharp_length(rim, end) > 0.9 * end.perimeter)
         tried.emplace_back(end, std::move(region));
     }
-    std::ranges::stable_sort(tried, std::greater(), [](const auto& one) { return one.first.area; });
+    std::ranges::sort(tried, {},
+                      [](const auto& one) { return std::pair(-one.first.area, one.second.front()); });
     std::vector<DuctEnd> caps;
     for (const auto& [end, region] : std::span(tried).first(std::min(tried.size(), kMostCapsTried))) {
       if (has_tube_behind(region, end)) caps.push_back(end);
