@@ -136,6 +136,7 @@ struct Summary {
   double wall_seconds = 0;
   double bytes_per_cell = 0;
   bool compact_memory = false;
+  bool sparse_memory = false;  ///< Whether only the fluid cells are stored.
   std::uint64_t state_hash = 0;
   std::optional<AcceleratorResult> accelerator;  ///< From the rtl back end.
 

@@ -129,6 +129,7 @@ class Summary(TypedDict):
     wall_seconds: float
     bytes_per_cell: float
     compact_memory: bool
+    sparse_memory: bool
     state_hash: str
     choices: dict[str, Choice]
     per_unit_density: bool

@@ -47,6 +47,9 @@ class Backend {
   /// How many steps it would like to take in one sweep.
   [[nodiscard]] virtual int steps_a_sweep(const Flow& /*flow*/) const { return 1; }
 
+  /// The share of fluid under which a sparse grid is the better choice. Zero if it has none.
+  [[nodiscard]] virtual double most_fluid_for_sparse(const Scheme& /*scheme*/) const { return 0; }
+
   /// Whether the halos that it exchanges in this communicator must go from its device through the host's
   /// memory.
   [[nodiscard]] virtual bool must_stage_halo(const Communicator& /*comm*/) const { return false; }

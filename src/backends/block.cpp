@@ -33,7 +33,8 @@ void require_one_backend(const Backend& backend, Communicator& comm) {
 /// With as many layers of ghosts, a block takes several steps between exchanges, as a sweep of several needs.
 int steps_an_exchange(const Flow& whole, const Partition& partition, const Backend& backend) {
   // A ghost beyond a periodic face would get another dither, and stages change no ghost.
-  if (whole.scheme.precision == Precision::fixed16 || has_stage_every_step(whole)) return 1;
+  if (whole.scheme.precision == Precision::fixed16 || has_stage_every_step(whole) || is_sparse(whole))
+    return 1;
   const Box owned = partition.owned();
   Flow own = whole;
   own.grid.cells = {owned.extent(0), owned.extent(1), owned.extent(2)};
@@ -52,10 +53,13 @@ Index ghost_layers(const Flow& flow, Index steps) {
   return layers;
 }
 
+bool may_turn_compact(const Flow& flow) {
+  return flow.scheme.memory == Memory::automatic || flow.scheme.memory == Memory::dense;
+}
+
 /// Ranks that share a device must not each count on all of its memory.
 Memory choose_memory(const Backend& backend, Flow block) {
-  if (block.scheme.memory != Memory::automatic || block.scheme.stores_populations())
-    return block.scheme.memory;
+  if (!may_turn_compact(block) || block.scheme.stores_populations()) return block.scheme.memory;
   block.scheme.memory = Memory::two_grids;
   const auto [needed, available] = flow_budget(backend, block);
   const bool is_tight = wants_compact(Memory::automatic, needed, static_cast<Index>(available));
@@ -96,8 +100,16 @@ Flow block_of(const Flow& whole, const Partition& partition, const Backend& back
 
 std::vector<Flow> blocks_of(std::span<const PlacedGrid> grids, const Backend& backend) {
   std::vector<Flow> blocks;
-  for (const PlacedGrid& grid : grids) blocks.push_back(block_of(grid.flow, grid.partition, backend));
-  if (grids.size() == 1 || grids.front().flow.scheme.memory != Memory::automatic) return blocks;
+  for (const PlacedGrid& grid : grids) {
+    Flow& block = blocks.emplace_back(block_of(grid.flow, grid.partition, backend));
+    // Until the bodies are placed, a rank takes its share of fluid to be the whole grid's.
+    if (is_sparse(block) && !grid.geometry.bodies.empty()) {
+      const Box owned = grid.partition.owned();
+      block.fluid_share =
+          static_cast<double>(count_fluid(grid.geometry.solid, owned)) / static_cast<double>(owned.size());
+    }
+  }
+  if (grids.size() == 1 || !may_turn_compact(grids.front().flow)) return blocks;
   for (Flow& block : blocks) block.scheme.memory = Memory::two_grids;
   const auto [needed, available] = flow_budget(backend, blocks);
   if (comm_of(blocks.front()).any(wants_compact(Memory::automatic, needed, static_cast<Index>(available)))) {
@@ -126,9 +138,14 @@ Geometry block_of(const Geometry& whole, const Flow& block) {
 #pragma omp parallel for
   for (Index row = 0; row < row_count(grid.box()); ++row) {
     const auto [x, y, z] = grid.in_whole(row_start(grid.box(), row));
-    if (std::ranges::all_of(whole.solid.row(y, z), std::logical_not())) continue;
-    for (Index3 cell = row_start(grid.box(), row); cell[0] < grid.cells[0]; ++cell[0]) {
-      if (whole.solid({(x + cell[0]) % all.cells[0], y, z})) part.solid.set(cell);
+    const auto [first_x, own_y, own_z] = row_start(grid.box(), row);
+    const auto words = part.solid.row(own_y, own_z);
+    const auto from = whole.solid.row(y, z);
+    for (Index own_x = first_x; own_x < grid.cells[0];) {
+      const Index at = (x + own_x) % all.cells[0];
+      const Index count = std::min({64 - own_x % 64, 64 - at % 64, grid.cells[0] - own_x, all.cells[0] - at});
+      words[own_x / 64] |= (from[at / 64] >> (at % 64) & ~std::uint64_t{0} >> (64 - count)) << (own_x % 64);
+      own_x += count;
     }
   }
   for (const auto& [cells, shift] : images_in(all, shifted(grid.box(), first))) {

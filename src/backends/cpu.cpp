@@ -26,7 +26,8 @@ class CpuBackend final : public LevelBackend {
  public:
   CpuBackend()
       : LevelBackend({cpu::make_moment_sweep, cpu::make_population_sweep, cpu::moment_sweep_bytes,
-                      cpu::population_sweep_bytes}) {}
+                      cpu::population_sweep_bytes, cpu::make_sparse_moment_sweep,
+                      cpu::make_sparse_population_sweep}) {}
 
   [[nodiscard]] std::string_view name() const override { return "cpu"; }
 
@@ -39,7 +40,7 @@ class CpuBackend final : public LevelBackend {
   }
 
   [[nodiscard]] std::vector<std::string> features() const override {
-    return features_with({"wall model", "moving bodies", "rheology"});
+    return features_with({"wall model", "moving bodies", "rheology", "sparse grids"});
   }
 
   [[nodiscard]] double estimated_mlups(const Flow& flow) const override {
@@ -47,6 +48,10 @@ class CpuBackend final : public LevelBackend {
                                       .cores = core_count(),
                                       .hardware_threads = omp_get_num_procs(),
                                       .vector_bytes = cpu::instruction_set().vector_bytes});
+  }
+
+  [[nodiscard]] double most_fluid_for_sparse(const Scheme& scheme) const override {
+    return scheme.stores_populations() ? 0.6 : 0.25;
   }
 
   [[nodiscard]] int steps_a_sweep(const Flow& flow) const override {

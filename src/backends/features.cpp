@@ -58,6 +58,11 @@ std::vector<Feature> features_of(const Flow& flow, const Geometry* geometry,
   add(flow.whole != nullptr, "ranks",
       "a grid that is shared among ranks (run it on one rank, without mpirun)");
   add(flow.nesting.has_value(), "levels", "a refined grid (remove [[refine]])");
+  constexpr std::string_view kToDense = R"((set solver.memory = "auto"))";
+  add(is_sparse(flow), "sparse grids", fmt::format("a sparse grid {}", kToDense));
+  add(is_sparse(flow) && flow.nesting, "sparse levels", fmt::format("levels on a sparse grid {}", kToDense));
+  add(is_sparse(flow) && flow.moving_area > 0, "sparse motion",
+      fmt::format("a body that moves on a sparse grid {}", kToDense));
   add_faces(flow, all);
   for (const StageSpec& stage : stages_of(flow))
     add(!stage.is_implied, stage.name, fmt::format("the {} (remove {})", stage.name, stage.setting));

@@ -13,6 +13,9 @@ class LevelBackend : public Backend {
     std::unique_ptr<Sweep> (*populations)(const LevelContext& level);
     double (*moment_bytes)(const Flow& flow, bool compact);
     double (*population_bytes)(const Flow& flow);
+    /// For a back end with the feature "sparse grids".
+    std::unique_ptr<Sweep> (*sparse_moments)(const LevelContext& level) = nullptr;
+    std::unique_ptr<Sweep> (*sparse_populations)(const LevelContext& level) = nullptr;
   };
 
   explicit LevelBackend(const Sweeps& sweeps) : sweeps_(sweeps) {}

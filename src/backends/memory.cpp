@@ -38,7 +38,8 @@ Budget flow_budget(const Backend& backend, std::span<const Flow> blocks) {
     const Index ghosts = flow.grid.subdomain ? flow.grid.size() - flow.grid.owned().size() : 0;
     const double a_cell =
         flow.scheme.stored_numbers() * stored_bytes(flow.scheme.precision) + Index{sizeof(Index)};
-    const double halo = 2 * a_cell * static_cast<double>(ghosts);  // About as many go out as come in.
+    const double halo =
+        2 * a_cell * flow.fluid_share * static_cast<double>(ghosts);  // About as many go out as come in.
     bytes += backend.memory_needed(flow) + halo + transfer_bytes(flow);
   }
   return device_budget(backend.device(), comm_of(blocks.front()), bytes);
@@ -55,7 +56,7 @@ void require_memory(const Backend& backend, std::span<const Flow> blocks) {
   const double factor = std::pow(needed / std::max(available, 1.0), 1.0 / flow.grid.dimensions);
   std::map<std::string_view, double> by_setting;
   double volume = 0;
-  for (const Flow& block : blocks) volume += block.grid.volume();
+  for (const Flow& block : blocks) volume += stored_cells(block);
   for (const StageSpec& stage : stages_of(flow)) {
     for (const FieldSpec& field : stage.fields)
       by_setting[stage.setting] += volume * field.width() * real_bytes(backend.precision(flow));

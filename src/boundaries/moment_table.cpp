@@ -164,6 +164,33 @@ NeighbourCorrection neighbour_correction_of(const Layout& layout, const Boundary
           donor.share};
 }
 
+std::vector<Segment> dense_segments(const Layout& layout, const SolidMask& solid) {
+  constexpr int kCells = Segment::kCells;
+  std::vector<Segment> segments(layout.padded_size() / kCells + 1);
+#pragma omp parallel for
+  for (Index row = 0; row < layout.rows * layout.planes; ++row) {
+    const auto words = solid.row(row % layout.ny, row / layout.ny);
+    for (Index x = 0; x < layout.pitch; x += kCells) {
+      const std::uint64_t padding = ~std::uint64_t{0} << std::clamp<Index>(layout.nx - x, 0, kCells);
+      const std::uint64_t bits = x < layout.nx ? words[x / 64] >> (x % 64) : 0;
+      segments[(row * layout.pitch + x) / kCells].solid = static_cast<std::uint16_t>(bits | padding);
+    }
+  }
+  return segments;
+}
+
+void make_solid(std::vector<Segment>& segments, Index first, Index end) {
+  for (Index padded = first; padded < end; ++padded)
+    segments[padded / Segment::kCells].solid |= 1U << (padded % Segment::kCells);
+}
+
+std::vector<Segment> listed_segments(const CellList& list) {
+  std::vector<Segment> segments(list.size() / Segment::kCells + 1);
+  make_solid(segments, 0, 1);
+  make_solid(segments, list.end, list.size());
+  return segments;
+}
+
 }  // namespace
 
 std::uint32_t checked_count(std::size_t count) {
@@ -176,16 +203,8 @@ std::uint32_t checked_count(std::size_t count) {
 std::vector<Segment> make_segments(const Layout& layout, const SolidMask& solid,
                                    std::span<const Index> padded_indices) {
   constexpr int kCells = Segment::kCells;
-  std::vector<Segment> segments(layout.padded_size() / kCells + 1);
-#pragma omp parallel for
-  for (Index row = 0; row < layout.rows * layout.planes; ++row) {
-    const auto words = solid.row(row % layout.ny, row / layout.ny);
-    for (Index x = 0; x < layout.pitch; x += kCells) {
-      const std::uint64_t padding = ~std::uint64_t{0} << std::clamp<Index>(layout.nx - x, 0, kCells);
-      const std::uint64_t bits = x < layout.nx ? words[x / 64] >> (x % 64) : 0;
-      segments[(row * layout.pitch + x) / kCells].solid = static_cast<std::uint16_t>(bits | padding);
-    }
-  }
+  std::vector<Segment> segments =
+      layout.is_sparse() ? listed_segments(layout.list) : dense_segments(layout, solid);
   for (const Index padded : padded_indices) segments[padded / kCells].boundary |= 1U << (padded % kCells);
   std::uint32_t entries = 0;
   for (Segment& segment : segments) {
@@ -202,6 +221,12 @@ std::vector<Segment> without_ghosts(const Flow& flow, const Layout& layout,
   const std::vector<Box> counted = own_counted_boxes(flow);
   const auto below = [](Index x) { return (1U << std::clamp<Index>(x, 0, kCells)) - 1; };
   std::vector<Segment> own(segments.begin(), segments.end());
+  if (layout.is_sparse()) {
+    for (const Box& ghosts : without(flow.grid.box(), counted))
+      layout.for_each_run(
+          ghosts, [&](const Index3&, Index first, Index count) { make_solid(own, first, first + count); });
+    return own;
+  }
 #pragma omp parallel for
   for (Index row = 0; row < layout.rows * layout.planes; ++row) {
     for (Index x = 0; x < layout.pitch; x += kCells) {

@@ -4,7 +4,7 @@
 
 #include "boundaries/time_coefficients.hpp"
 #include "physics/motion.hpp"
-#include "state/population_slots.hpp"
+#include "state/listed_slots.hpp"
 
 // The population engine's boundaries, as kernels read them. The sweep streams as if there were none. Once a
 // cell has collided, save() copies aside what boundaries need of it; and once its neighbours have too,
@@ -66,7 +66,7 @@ struct LinkSlice {
 
 template <class Real>
 struct PopulationLinks {
-  const Slot* bounces;  ///< Half-way walls at rest.
+  const Slot* bounces;  ///< Half-way walls at rest. A sparse grid needs none.
   const InterpolatedLink<Real>* interpolated_links;
   const Departure* departures;
   const CellProbe* probes;
@@ -80,11 +80,12 @@ struct PopulationLinks {
   Real* saved_in_even;
   Real* saved_in_odd;
 
-  /// Call it after the collision of step `time`, with that step's coefficients.
-  template <class L>
-  EDDYLINE_INLINE void save(const LinkSlice& slice, const SlotLayout& layout, Real* data, Index time,
+  /// Call it after the collision of step `time`, with that step's coefficients. The layout is a SlotLayout or
+  /// a ListedLayout.
+  template <class L, class AnyLayout>
+  EDDYLINE_INLINE void save(const LinkSlice& slice, const AnyLayout& layout, Real* data, Index time,
                             const Real* time_coefficients) const {
-    const Slots<Real> f = layout.slots(data, time);
+    const auto f = layout.slots(data, time);
     Real* const saved = time % 2 == 0 ? saved_in_even : saved_in_odd;
     const auto [first, end, offset, stride] = slice;
     for (Index i = first.bounce + offset; i < end.bounce; i += stride) bounced[i] = f[bounces[i]];
@@ -103,9 +104,10 @@ struct PopulationLinks {
   }
 
   /// Completes step `time`, with that step's coefficients.
-  EDDYLINE_INLINE void restore(const LinkSlice& slice, const SlotLayout& layout, Real* data, Index time,
+  template <class AnyLayout>
+  EDDYLINE_INLINE void restore(const LinkSlice& slice, const AnyLayout& layout, Real* data, Index time,
                                const Real* time_coefficients) const {
-    const Slots<Real> f = layout.slots(data, time + 1);
+    const auto f = layout.slots(data, time + 1);
     const Real* const saved = time % 2 == 0 ? saved_in_even : saved_in_odd;
     const auto [first, end, offset, stride] = slice;
     for (Index i = first.bounce + offset; i < end.bounce; i += stride) f[bounces[i]] = bounced[i];
@@ -137,7 +139,7 @@ struct PopulationLinks {
   }
 };
 
-/// A cut link, as the force monitor needs it.
+/// An interpolated link, as the force monitor needs it.
 template <class Real>
 struct BodyLink {
   Index padded_upstream;
@@ -146,11 +148,11 @@ struct BodyLink {
   std::uint8_t upstream_link;  ///< Along which the upstream cell sends its population.
 };
 
-/// A cell and its links to one body.
+/// A cell and its links to one body. Its BodyLinks end where the next one's begin.
 struct BodyCell {
   Index padded;
   std::uint32_t first_link;
-  std::uint32_t end_link;
+  std::uint32_t half_way;  ///< A bit for each link that needs no BodyLink.
 };
 
 }  // namespace eddyline

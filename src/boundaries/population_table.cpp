@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "boundaries/moment_table.hpp"
+#include "grid/slabs.hpp"
 #include "state/population_scheme.hpp"
 
 namespace eddyline {
@@ -107,6 +108,7 @@ class PopulationTableBuilder {
     std::uint32_t closed = 0;
     for (const BoundaryLink& link : links) closed |= 1U << link.direction;
     closed_links_.emplace_back(grid_.index(cell), closed);
+    padded_ = layout_.padded_index(cell);
     probed_.clear();
     const BoundaryForcing::MassReturn mass = forcing_.mass_return(cell, links);
     if (mass.time_coefficient) resting_[*mass.time_coefficient] = 1;
@@ -137,18 +139,27 @@ class PopulationTableBuilder {
 
   void finish() && {
     auto& rows = table_.first_of_row;
-    rows.resize(layout_.rows * layout_.planes + 1);
+    rows.resize(1 + (layout_.is_sparse() ? divide_up(layout_.padded_size(), kListedRow)
+                                         : layout_.rows * layout_.planes));
     table_.bounces = std::move(bounces_).finish(rows, &LinkCursor::bounce);
     table_.interpolated_links = std::move(interpolated_links_).finish(rows, &LinkCursor::interpolated);
     table_.departures = std::move(departures_).finish(rows, &LinkCursor::departure);
     table_.probes = std::move(probes_).finish(rows, &LinkCursor::probe);
     table_.blends = std::move(blends_).finish(rows, &LinkCursor::blend);
     table_.first_body_cell = {0};
-    for (const auto& links : bodies_) finish_body(links);
+    for (const BodyLinks& body : bodies_) finish_body(body);
+    table_.body_cells.push_back({0, checked_count(table_.body_links.size()), 0});
   }
 
  private:
-  using PlacedLinks = std::vector<std::pair<Index, BodyLink<Real>>>;
+  struct BodyLinks {
+    std::vector<BodyCell> cells;
+    std::vector<BodyLink<Real>> links;
+  };
+
+  void add_bounce(const Index3& cell, int direction) {
+    if (!layout_.is_sparse()) bounces_.add(row(cell), link(direction), slot(cell, direction));
+  }
 
   void add_cut_link(const Index3& cell, const BoundaryLink& cut, bool in_gap, bool keeps_mass) {
     const int along = cut.direction;
@@ -157,19 +168,26 @@ class PopulationTableBuilder {
     const physics::WallShares<Real> rounded{static_cast<Real>(shares.opposite),
                                             static_cast<Real>(shares.upstream)};
     const Arrival upstream = shares.upstream != 0 ? source(cell, away) : Arrival{cell, along};
+    const bool is_half_way = shares.opposite == 0 && shares.upstream == 0;
     if (grid_.owned().contains(cell)) {
-      bodies_[cut.body].push_back(
-          {layout_.padded_index(cell),
-           {layout_.padded_index(upstream.cell), rounded, link(along), link(upstream.direction)}});
+      auto& [cells, links] = bodies_[cut.body];
+      if (cells.empty() || cells.back().padded != padded_)
+        cells.push_back({padded_, checked_count(links.size()), 0});
+      if (is_half_way) {
+        cells.back().half_way |= 1U << link(along);
+      } else {
+        links.push_back(
+            {layout_.padded_index(upstream.cell), rounded, link(along), link(upstream.direction)});
+      }
     }
 
-    if (keeps_mass && (shares.opposite != 0 || shares.upstream != 0)) {
+    if (keeps_mass && !is_half_way) {
       withhold({cell, along}, double{rounded.opposite} + rounded.upstream);
       withhold({cell, away}, -rounded.opposite);
       withhold(upstream, -rounded.upstream);
     }
-    if (shares.opposite == 0 && shares.upstream == 0) {
-      bounces_.add(row(cell), link(along), slot(cell, along));
+    if (is_half_way) {
+      add_bounce(cell, along);
     } else if (upstream.direction == along) {
       interpolated_links_.add(row(cell), link(along), {slot(cell, along), slot(cell, away), rounded});
     } else {  // The sweep does not bring what a slip face reflects.
@@ -188,10 +206,7 @@ class PopulationTableBuilder {
     forcing_.add_damping(cell, face, directions_.weight[face.direction], forcing_terms_);
     for (const ForcingTerm& term : std::span(forcing_terms_).subspan(undamped))
       resting_[term.time_coefficient] -= term.coefficient;
-    if (forcing_terms_.empty() && face.donors.empty()) {
-      bounces_.add(row(cell), link(face.direction), slot(cell, face.direction));
-      return;
-    }
+    if (forcing_terms_.empty() && face.donors.empty()) return add_bounce(cell, face.direction);
     for (const DonatedShare& donor : face.donors) add_term(departure(donor.from), donor.share);
     if (face.donors.empty())
       add_term(departure(face.rule == LinkRule::pressure_face ? *face.source : Arrival{cell, face.direction}),
@@ -214,16 +229,11 @@ class PopulationTableBuilder {
     finish_blend(cell, kRestDirection);
   }
 
-  void finish_body(const PlacedLinks& links) {
-    auto& cells = table_.body_cells;
-    for (const auto& [padded, body_link] : links) {
-      if (std::ssize(cells) == table_.first_body_cell.back() || cells.back().padded != padded) {
-        cells.push_back({padded, checked_count(table_.body_links.size()), 0});
-      }
-      table_.body_links.push_back(body_link);
-      cells.back().end_link = checked_count(table_.body_links.size());
-    }
-    table_.first_body_cell.push_back(std::ssize(cells));
+  void finish_body(const BodyLinks& body) {
+    for (const auto& [padded, first_link, half_way] : body.cells)
+      table_.body_cells.push_back({padded, checked_count(table_.body_links.size() + first_link), half_way});
+    table_.body_links.insert(table_.body_links.end(), body.links.begin(), body.links.end());
+    table_.first_body_cell.push_back(std::ssize(table_.body_cells));
   }
 
   void add_term(std::int32_t from, double coefficient) {
@@ -265,11 +275,14 @@ class PopulationTableBuilder {
     return {end.cell, opposite(end.direction)};
   }
 
-  [[nodiscard]] Index row(const Index3& cell) const { return cell[1] + layout_.ny * cell[2]; }
+  [[nodiscard]] Index row(const Index3& cell) const {
+    return layout_.is_sparse() ? layout_.padded_index(cell) / kListedRow : cell[1] + layout_.ny * cell[2];
+  }
   [[nodiscard]] std::uint8_t link(int direction) const {
     return static_cast<std::uint8_t>(directions_.link[direction]);
   }
   [[nodiscard]] Slot slot(const Index3& cell, int direction) const {
+    if (layout_.is_sparse()) return {layout_.padded_index(cell), link(direction)};
     return {layout_.locate(cell[0], cell[1], cell[2])(direction), link(direction)};
   }
 
@@ -285,7 +298,8 @@ class PopulationTableBuilder {
   RowList<Departure> departures_;
   RowList<CellProbe> probes_;
   RowList<Blend> blends_;
-  std::vector<PlacedLinks> bodies_;
+  std::vector<BodyLinks> bodies_;
+  Index padded_ = 0;                                           ///< Of the latest boundary cell.
   std::vector<std::pair<Index, std::uint32_t>> closed_links_;  ///< A bit for each direction, by cell.
   std::vector<ForcingTerm> forcing_terms_;
   std::map<int, std::int32_t> probed_;                ///< Where each measure of the latest cell is saved.
@@ -313,6 +327,34 @@ PopulationTable<Real>::PopulationTable(const Flow& flow, const Geometry& geometr
 
 template struct PopulationTable<float>;
 template struct PopulationTable<double>;
+
+std::vector<std::uint32_t> find_partners(const Flow& flow, const Geometry& geometry, const Layout& layout) {
+  const Grid& grid = flow.grid;
+  const int links = flow.scheme.links();
+  const Directions directions =
+      with_lattice(flow.scheme.lattice, []<class L>() { return Directions::of<L>(); });
+  std::vector<std::uint32_t> partners(layout.padded_size() * (links - 1));
+#pragma omp parallel for schedule(dynamic, 64) if (partners.size() > 100000)
+  for (Index row = 0; row < row_count(grid.box()); ++row) {
+    layout.list.for_each_run(row, 0, layout.nx, [&](Index x, Index first, Index count) {
+      Index3 cell = shifted(row_start(grid.box(), row), {x, 0, 0});
+      auto cut = std::ranges::lower_bound(geometry.links, grid.index(cell), {}, &CutLink::cell);
+      for (auto place = static_cast<std::uint32_t>(first); place < first + count; ++place, ++cell[0]) {
+        std::uint32_t closed = 0;
+        for (; cut != geometry.links.end() && cut->cell == grid.index(cell); ++cut)
+          closed |= 1U << cut->direction;
+        for (const int direction : directions.moving) {
+          const auto end = (closed >> direction & 1U) == 0 ? grid.follow(cell, direction) : std::nullopt;
+          // What a slip face reflects comes back by a Blend.
+          if (!end || end->direction != direction) continue;
+          partners[partner_offset(place, directions.link[direction], links)] =
+              static_cast<std::uint32_t>(layout.padded_index(end->cell));
+        }
+      }
+    });
+  }
+  return partners;
+}
 
 double population_bytes(const Flow& flow, const SlotLayout& layout, int real_bytes) {
   const double rows = static_cast<double>(layout.rows) * static_cast<double>(layout.planes);

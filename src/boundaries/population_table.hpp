@@ -9,6 +9,8 @@
 
 namespace eddyline {
 
+inline constexpr Index kListedRow = 256;
+
 /// The arrays behind PopulationLinks, and what the sweep and the force monitor need with them.
 template <class Real>
 struct PopulationTable {
@@ -39,15 +41,19 @@ struct PopulationTable {
   std::vector<CellProbe> probes;
   std::vector<Blend> blends;
   std::vector<BlendTerm<Real>> terms;
-  std::vector<LinkCursor> first_of_row;  ///< For each row, and one past the last.
+  /// For each row, and one past the last. A sparse grid's rows are batches of kListedRow places.
+  std::vector<LinkCursor> first_of_row;
 
   std::vector<Segment> segments;
   std::vector<Segment> own_segments;  ///< As without_ghosts() gives them.
 
   std::vector<BodyLink<Real>> body_links;
-  std::vector<BodyCell> body_cells;    ///< Body by body.
+  std::vector<BodyCell> body_cells;    ///< Body by body, and then one with no links.
   std::vector<Index> first_body_cell;  ///< For each body, and one past the last.
 };
+
+/// Those of a ListedLayout.
+std::vector<std::uint32_t> find_partners(const Flow& flow, const Geometry& geometry, const Layout& layout);
 
 /// An estimate of the bytes of a grid and its table that counts the faces of the domain but not the bodies.
 double population_bytes(const Flow& flow, const SlotLayout& layout, int real_bytes);

@@ -179,8 +179,10 @@ Plan casefile::make_plan(Value document, const std::filesystem::path& folder) {
   check_version(document);
   check_keys(document);
   anchor_paths(document, folder);
+  const bool is_sample = document.find("sample") != nullptr;
   const std::vector<ChosenSetting> of_sample = expand_sample(document);
   Plan plan = plan_of(document);
+  plan.fills_closed_pores = is_sample;
   plan.choices.insert(plan.choices.begin(), of_sample.begin(), of_sample.end());
   return plan;
 }

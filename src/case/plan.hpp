@@ -109,6 +109,7 @@ struct Plan {
   std::vector<std::string> opening_names;  ///< One for each of flow.openings.
   unsigned missing_faces = 0;              ///< A bit for each face that has no entry. It stands as a wall.
   bool staircase = false;                  ///< Walls lie half way along their links.
+  bool fills_closed_pores = false;         ///< Fluid that no path along the force crosses is left out.
   std::optional<InitialFlow> initial;      ///< Without it the fluid starts at rest.
   bool starts_from_twin = false;           ///< Or else with the flow that a twin has developed.
   double disturbance = 0;                  ///< The noise in the first velocity, over the reference velocity.

@@ -260,7 +260,7 @@ double checkpoint_bytes(const Setup& setup) {
   int reals = setup.plan.schedule.steady ? flow.grid.dimensions : 0;
   for (const FieldSpec& field : stage_fields(flow)) reals += field.width();
   double cells = 0;
-  for (const PlacedGrid& grid : setup.grids) cells += grid.flow.grid.volume();
+  for (const PlacedGrid& grid : setup.grids) cells += stored_cells(grid.flow);
   return cells * (flow.scheme.stored_numbers() * stored_bytes(precision_of(setup)) +
                   reals * real_bytes(precision_of(setup)));
 }
@@ -283,7 +283,9 @@ void save_checkpoint(const fs::path& path, const Setup& setup, Solver& solver, R
   notes.set("averages.fields from", memory.fields_from);
   note_memories(solver.memories(), notes);
   note_monitors(setup.plan, memory, notes);
-  write_checkpoint(path, setup.grids[0].partition, std::move(notes), arrays_of(setup, solver, memory));
+  const PlacedGrid& coarsest = setup.grids[0];
+  write_checkpoint(path, coarsest.partition, std::move(notes), arrays_of(setup, solver, memory),
+                   is_sparse(coarsest.flow) ? &coarsest.geometry.solid : nullptr);
 }
 
 void save_checkpoint_in(const fs::path& folder, ResultsFolder::Earlier earlier, const Setup& setup,

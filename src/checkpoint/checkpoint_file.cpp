@@ -27,6 +27,8 @@ constexpr std::size_t kPrefixBytes = kMagic.size() + 2 * sizeof(Word);
 constexpr std::string_view kArrayPrefix = "array.";
 /// With an array's name, for one that lies on a finer grid.
 const std::string kCellsPrefix = "cells of ";
+/// If there is such a list, the arrays hold only its cells.
+const std::string kRunsName = "fluid runs";
 constexpr Index kCellsAtOnce = Index{1} << 17;
 
 void append(std::string& bytes, Word word) {
@@ -77,37 +79,46 @@ void take(std::string_view& bytes, std::map<std::string, Sequence>& notes) {
 /// depend on who wrote which cells.
 class Packer {
  public:
-  Packer(const Index3& cells, int number_bytes, std::span<const double> units)
-      : grid_{.cells = cells}, number_bytes_(number_bytes), units_(units) {}
+  Packer(const ArrayCells& cells, int number_bytes, std::span<const double> units)
+      : cells_(cells), number_bytes_(number_bytes), units_(units) {}
 
   [[nodiscard]] Word sum() const { return sum_; }
   [[nodiscard]] Index cell_bytes() const { return std::ssize(units_) * number_bytes_; }
-  [[nodiscard]] Index array_bytes() const { return grid_.size() * cell_bytes(); }
+  [[nodiscard]] Index array_bytes() const { return cells_.count() * cell_bytes(); }
 
-  /// Makes room for a slab.
+  /// Makes room for a slab, of which the array must hold some. The other cells' numbers start as zeros.
   void start(const Box& slab) {
-    slab_ = slab;
+    stretches_.clear();
+    Index held = 0;
+    for (Index row = 0; row < row_count(slab); ++row) {
+      Index3 cell = row_start(slab, row);
+      cells_.for_each_run(row_start(slab, row), slab.end[0], [&](Index x, Index place, Index count) {
+        cell[0] = x;
+        stretches_.push_back({index_in(slab, cell), cells_.grid().index(cell), place, held, count});
+        held += count;
+      });
+    }
+    if (held < slab.size()) numbers.clear();
     numbers.resize(slab.size() * units_.size());
-    bytes.resize(numbers.size() * number_bytes_);
+    bytes.resize(held * cell_bytes());
   }
 
   /// Calls visit(offset in the array, bytes) for each run of the slab that is unbroken in the file.
   template <class Visit>
   void for_each_run(const Visit& visit) {
-    const bool whole_rows = slab_.extent(0) == grid_.cells[0];
-    const Index rows = !whole_rows                        ? 1
-                       : slab_.extent(1) < grid_.cells[1] ? slab_.extent(1)
-                                                          : row_count(slab_);
-    const Index row_bytes = slab_.extent(0) * cell_bytes();
-    for (Index row = 0; row < row_count(slab_); row += rows)
-      visit(grid_.index(row_start(slab_, row)) * cell_bytes(),
-            std::span(bytes).subspan(row * row_bytes, rows * row_bytes));
+    for (auto next = stretches_.begin(); next != stretches_.end();) {
+      const Stretch first = *next;
+      Index count = 0;
+      for (; next != stretches_.end() && next->place == first.place + count; ++next) count += next->count;
+      visit(first.place * cell_bytes(),
+            std::span(bytes).subspan(first.in_bytes * cell_bytes(), count * cell_bytes()));
+    }
   }
 
   /// Where the slab begins and ends in the array. Other ranks' cells may lie between.
-  [[nodiscard]] Index first_offset() const { return grid_.index(slab_.begin) * cell_bytes(); }
+  [[nodiscard]] Index first_offset() const { return stretches_.front().place * cell_bytes(); }
   [[nodiscard]] Index end_offset() const {
-    return (grid_.index(cell_in(slab_, slab_.size() - 1)) + 1) * cell_bytes();
+    return (stretches_.back().place + stretches_.back().count) * cell_bytes();
   }
 
   void write(File& file, Index array_start) {
@@ -135,6 +146,15 @@ class Packer {
   std::vector<char> bytes;
 
  private:
+  /// Cells side by side in a row of the slab. All but `count` are positions of the first.
+  struct Stretch {
+    Index in_slab;
+    Index in_grid;
+    Index place;
+    Index in_bytes;
+    Index count;
+  };
+
   template <class Convert>
   void for_each_number(const Convert& convert) {
     if (number_bytes_ == 2) return convert_all<std::int16_t>(convert);
@@ -146,23 +166,22 @@ class Packer {
     const std::size_t width = units_.size();
     Word sum = 0;
 #pragma omp parallel for reduction(+ : sum) if (numbers.size() > 100000)
-    for (Index row = 0; row < row_count(slab_); ++row) {
-      const Index first = grid_.index(row_start(slab_, row));
-      for (Index x = 0; x < slab_.extent(0); ++x) {
-        const Index cell = row * slab_.extent(0) + x;
-        char* record = &bytes[cell * width * sizeof(Stored)];
+    for (const Stretch& stretch : stretches_) {
+      for (Index x = 0; x < stretch.count; ++x) {
+        char* record = &bytes[(stretch.in_bytes + x) * width * sizeof(Stored)];
         for (std::size_t k = 0; k < width; ++k)
-          convert(numbers[cell * width + k], record + k * sizeof(Stored), units_[k], Stored{});
-        sum += checksum({record, width * sizeof(Stored)}, first + x);
+          convert(numbers[(stretch.in_slab + x) * width + k], record + k * sizeof(Stored), units_[k],
+                  Stored{});
+        sum += checksum({record, width * sizeof(Stored)}, stretch.in_grid + x);
       }
     }
     sum_ += sum;
   }
 
-  Grid grid_;
+  const ArrayCells& cells_;
   int number_bytes_;
   std::span<const double> units_;
-  Box slab_;
+  std::vector<Stretch> stretches_;
   Word sum_ = 0;
 };
 
@@ -208,8 +227,11 @@ double Notes::number(const std::string& name) const {
 Index Notes::count(const std::string& name) const { return whole_number(number(name), name); }
 
 void write_checkpoint(const std::filesystem::path& path, const Partition& partition, Notes notes,
-                      const std::map<std::string, CellArray>& arrays) {
+                      const std::map<std::string, CellArray>& arrays, const SolidMask* left_out) {
   Communicator& comm = partition.comm();
+  const ArrayCells coarsest =
+      left_out != nullptr ? ArrayCells(partition, *left_out) : ArrayCells(partition.cells());
+  if (left_out != nullptr && comm.leads()) notes.lists[kRunsName] = coarsest.runs();
   std::optional<AtomicFile> begun;
   std::optional<File> joined;
   // Every rank hears of any one's failure, so that all can go on without the checkpoint.
@@ -242,9 +264,11 @@ void write_checkpoint(const std::filesystem::path& path, const Partition& partit
   });
   for (const auto& [name, array] : arrays) {
     const Partition& own = array.finer_grid != nullptr ? *array.finer_grid : partition;
-    Packer packer(own.cells(), array.number_bytes, array.units);
+    const ArrayCells finer(own.cells());
+    const ArrayCells& held = array.finer_grid != nullptr ? finer : coarsest;
+    Packer packer(held, array.number_bytes, array.units);
     together([&] {
-      for (const Box& slab : slabs(own.owned(), kCellsAtOnce)) {
+      for (const Box& slab : held.slabs_in(own.owned(), kCellsAtOnce)) {
         packer.start(slab);
         array.read(slab, packer.numbers);
         packer.pack();
@@ -327,13 +351,15 @@ Index3 CheckpointReader::cells_of(const std::string& array) const {
 
 void CheckpointReader::find_arrays(Word start, Word file_size) {
   cells_ = cells_of("");
+  if (const auto runs = notes_.lists.extract(kRunsName)) fluid_.emplace(cells_, runs.mapped());
   for (const auto& [name, shape] : notes_.lists) {
     if (!name.starts_with(kArrayPrefix)) continue;
     if (shape.size() < 2 || (shape[0] != 2 && shape[0] != 4 && shape[0] != 8))
       throw DamagedCheckpoint(fmt::format("its \"{}\" is malformed", name));
     starts_[name.substr(kArrayPrefix.size())] = start;
     const Vec3 cells = to_point(cells_of(name.substr(kArrayPrefix.size())));
-    const double bytes = cells[0] * cells[1] * cells[2] * shape[0] * static_cast<double>(shape.size() - 1);
+    const double held = fluid_ ? static_cast<double>(fluid_->count()) : cells[0] * cells[1] * cells[2];
+    const double bytes = held * shape[0] * static_cast<double>(shape.size() - 1);
     if (bytes > static_cast<double>(file_size)) throw DamagedCheckpoint("it is cut off");
     start += static_cast<Word>(bytes) + sizeof(Word);
   }
@@ -347,14 +373,16 @@ void CheckpointReader::read_array(const std::string& name, int numbers_a_cell, c
   const std::vector<double>& shape = notes_.list(std::string(kArrayPrefix) + name);
   if (std::ssize(shape) != 1 + numbers_a_cell || cells_of(name) != own.cells())
     throw DamagedCheckpoint(fmt::format("its {} is malformed", name));
-  Packer packer(own.cells(), static_cast<int>(shape[0]), std::span(shape).subspan(1));
+  const ArrayCells all(own.cells());
+  const ArrayCells& held = fluid_ && finer_grid == nullptr ? *fluid_ : all;
+  Packer packer(held, static_cast<int>(shape[0]), std::span(shape).subspan(1));
   const auto read_at = [&](Index offset, std::span<char> bytes) {
     file_.seekg(static_cast<std::streamoff>(starts_.at(name)) + offset);
     read_bytes(bytes);
   };
   Word sum = 0;
   together([&] {
-    for (const Box& slab : slabs(own.owned(), kCellsAtOnce)) {
+    for (const Box& slab : held.slabs_in(own.owned(), kCellsAtOnce)) {
       packer.start(slab);
       packer.for_each_run(read_at);
       packer.unpack();

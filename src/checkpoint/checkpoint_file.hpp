@@ -4,12 +4,13 @@
 #include <fstream>
 #include <functional>
 #include <map>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
-#include "parallel/partition.hpp"
+#include "checkpoint/array_cells.hpp"
 
 // The bytes of a checkpoint, as docs/checkpoints.md lays them out. What they mean is the simulation's affair.
 
@@ -46,9 +47,10 @@ struct CellArray {
 };
 
 /// The file appears whole or not at all, and is on the disk when this returns. Each rank writes its own cells
-/// into it, and the first its notes. If any fails, all throw MachineError.
+/// into it, and the first its notes. If any fails, all throw MachineError. With a mask, the arrays lack its
+/// solid cells.
 void write_checkpoint(const std::filesystem::path& path, const Partition& partition, Notes notes,
-                      const std::map<std::string, CellArray>& arrays);
+                      const std::map<std::string, CellArray>& arrays, const SolidMask* left_out = nullptr);
 
 /// Everything here throws DamagedCheckpoint, but MachineError for a file that does not open and InputError
 /// for the format of a later release. All ranks must make the same calls, and all hear of any damage.
@@ -78,6 +80,7 @@ class CheckpointReader {
   std::ifstream file_;
   Notes notes_;
   Index3 cells_{};
+  std::optional<ArrayCells> fluid_;  ///< If the arrays hold only those.
   std::map<std::string, std::uint64_t> starts_;
 };
 

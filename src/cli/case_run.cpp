@@ -44,7 +44,9 @@ std::string describe(const Plan& plan, const Summary& summary, const fs::path& f
   return entry("Status", fmt::format("{} at step {}, t = {:g} s", name_of(summary.status), summary.steps,
                                      summary.time)) +
          entry("Speed", fmt::format("{} on {}{}; {} in all", describe_speed(summary.mlups), summary.backend,
-                                    summary.compact_memory ? " in compact memory" : "",
+                                    summary.sparse_memory    ? " on a sparse grid"
+                                    : summary.compact_memory ? " in compact memory"
+                                                             : "",
                                     describe_duration(summary.wall_seconds))) +
          describe_accelerator(summary) +
          (summary.status == Status::diverged ? "" : describe_answers(plan, summary)) + describe_files(folder);

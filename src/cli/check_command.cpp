@@ -72,7 +72,9 @@ std::string describe(const Overview& run, bool is_probed) {
       entry("Back end", fmt::format("{} ({})", run.backend, run.device)) +
       entry("Memory", fmt::format("{} of {} available{}", describe_bytes(run.memory_bytes),
                                   describe_bytes(run.available_bytes),
-                                  run.compact_memory ? ", in compact memory" : "")) +
+                                  run.sparse_memory    ? ", for the fluid cells alone"
+                                  : run.compact_memory ? ", in compact memory"
+                                                       : "")) +
       entry("Estimated time", describe_time(run, is_probed)) + describe_choices(run);
   if (!run.has_density) text += entry("Density", "not given, so pressures and forces are per unit density");
   for (const auto& body : run.bodies) text += entry("Body " + body.name, describe(body, run.dimensions));

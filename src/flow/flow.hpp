@@ -21,15 +21,16 @@ enum class Lattice : std::uint8_t { d2q9, d3q27, d3q19 };
 enum class Collision : std::uint8_t { cumulant, parametrized_cumulant, bgk, trt };
 enum class Precision : std::uint8_t { fp32, fp64, fixed16 };
 
-/// Where the moment engine writes its new state: to a second grid, or over the old one a slab behind.
-enum class Memory : std::uint8_t { automatic, two_grids, compact };
+/// A dense grid stores every cell of its box, and a sparse one a list of the fluid cells. On a dense one the
+/// moment engine writes its new state to a second grid, or over the old one a slab behind.
+enum class Memory : std::uint8_t { automatic, two_grids, compact, dense, sparse };
 
 /// What selects a kernel.
 struct Scheme {
   Lattice lattice = Lattice::d3q27;
   Collision collision = Collision::cumulant;
   Precision precision = Precision::fp32;
-  Memory memory = Memory::automatic;  ///< Compact only if two grids do not fit.
+  Memory memory = Memory::automatic;  ///< To a back end that is dense: compact only if two grids do not fit.
   double smagorinsky = 0;             ///< The constant C of the eddy viscosity; zero for none.
 
   /// Of a Newtonian fluid.
@@ -162,10 +163,15 @@ struct Flow {
   double largest_excess_density = 0;     ///< Likewise.
   Index ramp_steps = 0;                  ///< Face and opening values rise from rest over this many steps.
   double moving_area = 0;                ///< Roughly that of the bodies that move; zero if none does.
+  double fluid_share = 1;                ///< Of the grid's cells. It is known only for a sparse grid.
   bool average_fields = false;           ///< Whether the solver keeps running statistics of each cell.
   std::shared_ptr<const Whole> whole{};  ///< If the grid is a subdomain. Formulas and openings use this.
   std::optional<Nesting> nesting{};      ///< If it is one of the grids of a refined flow.
 };
+
+inline bool is_sparse(const Flow& flow) { return flow.scheme.memory == Memory::sparse; }
+/// Those that take memory and time.
+inline double stored_cells(const Flow& flow) { return flow.fluid_share * flow.grid.volume(); }
 
 inline physics::ViscosityLaw viscosity_law(const Flow& flow) {
   return flow.rheology ? physics::ViscosityLaw::flow_curve : flow.scheme.viscosity_law();

@@ -17,11 +17,11 @@ std::optional<Mismatch> find_mismatch(const Scheme& scheme) {
                                              R"("fp32", or the collision "cumulant")",
                                              collision)};
   }
-  if (scheme.memory != Memory::automatic) {
+  if (scheme.memory == Memory::two_grids || scheme.memory == Memory::compact) {
     return Mismatch{"memory",
-                    fmt::format(R"(only the cumulant collision has a choice of memory, as "{}" always )"
-                                R"(runs in one grid; leave it at "auto")",
-                                collision)};
+                    fmt::format(R"(only the cumulant collision has "{}" memory, as "{}" always runs )"
+                                R"(in one grid; use "auto", "dense" or "sparse")",
+                                name_of(scheme.memory), collision)};
   }
   return std::nullopt;
 }

@@ -18,7 +18,8 @@ inline constexpr auto kCollisionNames = std::apply(
     },
     physics::Operators{});
 inline constexpr std::array<std::string_view, 3> kPrecisionNames{"fp32", "fp64", "16bit"};
-inline constexpr std::array<std::string_view, 3> kMemoryNames{"auto", "two-grids", "compact"};
+inline constexpr std::array<std::string_view, 5> kMemoryNames{"auto", "two-grids", "compact", "dense",
+                                                              "sparse"};
 
 constexpr std::string_view name_of(Lattice value) { return kLatticeNames[static_cast<int>(value)]; }
 constexpr std::string_view name_of(Collision value) { return kCollisionNames[static_cast<int>(value)]; }

@@ -8,7 +8,7 @@
 #include "flow/flow.hpp"
 #include "geometry/body_motion.hpp"
 #include "geometry/shape.hpp"
-#include "grid/solid_mask.hpp"
+#include "grid/fluid_slabs.hpp"
 
 namespace eddyline {
 
@@ -137,8 +137,15 @@ struct PlacedGrid {
   Geometry geometry{};
 };
 
-/// The same for all the grids of a flow, the coarsest first. It fills in their bodies and geometry. A hole
-/// under a finer grid is solid and has no links, and a body's solid cells are those that the grid counts.
+/// Slabs, in the grid's order, that hold all that a solver stores of a rank's own cells.
+inline std::vector<Box> stored_slabs(const PlacedGrid& grid, Index max_cells = kSlabCells) {
+  const Box owned = grid.partition.owned();
+  return is_sparse(grid.flow) ? fluid_slabs(grid.geometry.solid, owned, max_cells) : slabs(owned, max_cells);
+}
+
+/// As voxelize(), for all the grids of a flow, the coarsest first. It fills in their bodies and geometry. A
+/// hole under a finer grid is solid and has no links, and a body's solid cells are those that the grid
+/// counts.
 void voxelize(std::span<PlacedGrid> grids, std::span<const Body> bodies, const SurfaceOptions& options,
               Index margin);
 

@@ -206,7 +206,7 @@ Box cells_round(const Cuboid& box, const Grid& grid, int level) {
 }
 
 Index updated_cells(const Flow& flow) {
-  if (!flow.nesting) return whole_of(flow).grid.size();
+  if (!flow.nesting) return std::llround(stored_cells(whole_of(flow)));
   Index cells = flow.nesting->interior.size();
   for (const Box& hole : flow.nesting->holes) cells -= hole.size();
   return cells;

@@ -2,24 +2,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 #include <numeric>
 #include <set>
 
 #include "grid/slabs.hpp"
 
 namespace eddyline {
-namespace {
-
-/// The first x from `from` on at which a row's bit has this value, or else `end`.
-Index next_with(bool bit, std::span<const std::uint64_t> words, Index from, Index end) {
-  for (Index x = from; x < end; x += 64 - x % 64) {
-    const std::uint64_t found = (bit ? words[x / 64] : ~words[x / 64]) >> (x % 64);
-    if (found != 0) return std::min(end, x + std::countr_zero(found));
-  }
-  return end;
-}
-
-}  // namespace
 
 // Take the first link of some direction from one run to another. It starts or ends at a run's first cell, or
 // the same link of the cell before it is cut. So no other cell need be looked at.
@@ -61,13 +50,14 @@ void Pores::find_runs(Index row) {
   const auto words = geometry_.solid.row(start[1], start[2]);
   const auto cuts = cuts_in(row);
   auto cut = cuts.begin();
-  for (Index x = next_with(false, words, start[0], owned_.end[0]); x < owned_.end[0];) {
+  for (Index x = SolidMask::next_with(false, words, start[0], owned_.end[0]); x < owned_.end[0];) {
     cut = std::find_if(cut, cuts.end(), [&](const CutLink& link) {
       return link.cell >= origin + x && link.direction == direction_number({1, 0, 0});
     });
-    const Index end = next_with(true, words, x, cut == cuts.end() ? owned_.end[0] : cut->cell - origin + 1);
+    const Index end =
+        SolidMask::next_with(true, words, x, cut == cuts.end() ? owned_.end[0] : cut->cell - origin + 1);
     runs_.push_back({origin + x, end - x});
-    x = next_with(false, words, end, owned_.end[0]);
+    x = SolidMask::next_with(false, words, end, owned_.end[0]);
   }
   first_runs_.push_back(std::ssize(runs_));
 }
@@ -116,6 +106,52 @@ std::vector<PoreLink> Pores::links() const {
     for (const auto& [pore, cell, laps] : arrived) found.insert({pore, pore_of(grid_.cell(cell)), laps});
   }
   return comm.join(std::vector(found.begin(), found.end()));
+}
+
+std::set<Index> winding_pores(std::span<const PoreLink> links, const Vec3& drive) {
+  std::map<Index, std::vector<std::pair<Index, Vec3>>> neighbours;
+  for (const auto& [from, to, laps] : links) {
+    neighbours[from].emplace_back(to, to_point(laps));
+    neighbours[to].emplace_back(from, -1 * to_point(laps));
+  }
+  std::set<Index> winding;
+  std::map<Index, Vec3> reached;  // After that many laps.
+  for (const auto& [start, ignored] : neighbours) {
+    if (!reached.try_emplace(start).second) continue;
+    std::vector<Index> cluster{start};
+    bool winds = false;
+    for (std::size_t i = 0; i < cluster.size(); ++i) {
+      const Index pore = cluster[i];
+      for (const auto& [next, laps] : neighbours.at(pore)) {
+        const Vec3 arrival = reached.at(pore) + laps;
+        const auto [found, is_new] = reached.try_emplace(next, arrival);
+        if (is_new) cluster.push_back(next);
+        winds = winds || std::abs(dot(arrival - found->second, drive)) > 1e-9 * norm(drive);
+      }
+    }
+    if (winds) winding.insert(cluster.begin(), cluster.end());
+  }
+  return winding;
+}
+
+void fill_closed_pores(PlacedGrid& grid) {
+  // With all links counted, every link to a cell that turns solid is cut already.
+  Flow flow = grid.flow;
+  if (flow.grid.dimensions == 3) flow.scheme.lattice = Lattice::d3q27;
+  Geometry& geometry = grid.geometry;
+  const Pores pores(flow, geometry, grid.partition);
+  const std::set<Index> open = winding_pores(pores.links(), flow.acceleration);
+  if (open.empty()) return;
+  std::vector<Pores::FluidRun> closed;
+  std::ranges::copy_if(pores.runs(), std::back_inserter(closed), [&](const Pores::FluidRun& run) {
+    return !open.contains(pores.pore_of(flow.grid.cell(run.first)));
+  });
+  for (const auto& [first, length] : grid.partition.comm().join(closed)) {
+    const auto [x, y, z] = flow.grid.cell(first);
+    for (Index i = 0; i < length && geometry.solid.keeps_row(y, z); ++i) geometry.solid.set({x + i, y, z});
+  }
+  std::erase_if(geometry.links,
+                [&](const CutLink& link) { return geometry.solid(flow.grid.cell(link.cell)); });
 }
 
 }  // namespace eddyline

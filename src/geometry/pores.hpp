@@ -1,6 +1,7 @@
 #pragma once
 
 #include <compare>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -57,5 +58,12 @@ class Pores {
   std::vector<Index> parents_;
   std::vector<PoreLink> leaving_;  ///< From a run to a cell.
 };
+
+/// The pores from which some cycle can be reached that makes headway along `drive`.
+std::set<Index> winding_pores(std::span<const PoreLink> links, const Vec3& drive);
+
+/// Makes solid the pores that no path along the flow's body force crosses, unless no other is left. The
+/// bodies' counts of cells stay as they are. All ranks must call it.
+void fill_closed_pores(PlacedGrid& grid);
 
 }  // namespace eddyline

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <span>
@@ -33,6 +34,28 @@ class SolidMask {
   }
   [[nodiscard]] std::span<std::uint64_t> row(Index y, Index z) {
     return std::span(words_).subspan(start(y, z), words_a_row_);
+  }
+
+  [[nodiscard]] bool keeps_row(Index y, Index z) const { return kept_.row(y, z) >= 0; }
+
+  /// Calls visit(first x, one past the last) for each run of fluid cells in a part of a row.
+  template <class Visit>
+  void for_each_fluid_run(Index y, Index z, Index begin, Index end, const Visit& visit) const {
+    const auto words = row(y, z);
+    for (Index x = next_with(false, words, begin, end); x < end;) {
+      const Index run_end = next_with(true, words, x, end);
+      visit(x, run_end);
+      x = next_with(false, words, run_end, end);
+    }
+  }
+
+  /// The first x from `from` on at which a row's bit has this value, or else `end`.
+  static Index next_with(bool bit, std::span<const std::uint64_t> words, Index from, Index end) {
+    for (Index x = from; x < end; x += 64 - x % 64) {
+      const std::uint64_t found = (bit ? words[x / 64] : ~words[x / 64]) >> (x % 64);
+      if (found != 0) return std::min(end, x + std::countr_zero(found));
+    }
+    return end;
   }
 
   [[nodiscard]] Index count() const {

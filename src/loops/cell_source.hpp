@@ -16,12 +16,14 @@ struct CellSource {
   std::vector<Index> body_starts;  ///< Each body's first entry for Cells::add_load(), and one past the last.
 };
 
-/// That of the population engine, whose slots are at `data`. `Table` is its PopulationTable.
+/// That of the population engine, whose slots are at `data`. `Table` is its PopulationTable. A sparse grid
+/// has `partners`, as in ListedLayout, and its layout's list is on the device.
 template <class L, class Real, class Table>
 CellSource<PopulationCells<Real, L>> population_source(const LevelContext& level, const SlotLayout& layout,
-                                                       const Table& table, Real* data) {
+                                                       const Table& table, Real* data,
+                                                       const std::uint32_t* partners = nullptr) {
   Device& device = level.device;
-  const PopulationCells<Real, L> cells{{{layout, {}},
+  const PopulationCells<Real, L> cells{{{layout, {}, {}},
                                         layout,
                                         PopulationCodec<Real, L>(level.flow),
                                         make_fluid<Real>(level.flow),
@@ -30,9 +32,10 @@ CellSource<PopulationCells<Real, L>> population_source(const LevelContext& level
                                        level.flow.scheme.collision,
                                        device.copy_of(table.body_cells),
                                        device.copy_of(table.body_links)};
-  const auto present = [cells, data, &clock = level.clock] {
+  const auto present = [cells, data, partners, &clock = level.clock] {
     auto now = cells;
     now.storage.slots = now.storage.layout.slots(data, clock.time);
+    now.storage.listed = ListedLayout{partners, L::kSize}.slots(data, clock.time);
     return now;
   };
   return {present, level.flow.grid.subdomain ? device.copy_of(table.own_segments) : cells.segments,
@@ -43,7 +46,7 @@ CellSource<PopulationCells<Real, L>> population_source(const LevelContext& level
 inline double staging_bytes(const Flow& flow) {
   const double a_cell =
       std::max<double>(sizeof(CellState), flow.scheme.stored_numbers() * double{sizeof(double)});
-  return std::max(std::min(0x1p24, flow.grid.volume() * sizeof(CellState)),
+  return std::max(std::min(0x1p24, stored_cells(flow) * sizeof(CellState)),
                   a_cell * static_cast<double>(flow.grid.cells[0]));
 }
 

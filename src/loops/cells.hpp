@@ -130,11 +130,14 @@ template <class Real, class L>
 struct SlotStorage {
   SlotLayout layout;
   Slots<Real> slots;
+  ListedSlots<Real> listed;  ///< Instead, on a sparse grid.
 
   [[nodiscard]] EDDYLINE_INLINE physics::Cell<Real, L> load(Index padded) const {
+    if (layout.is_sparse()) return listed.template arrived<L>(padded);
     return slots.template arrived<L>(layout.locate(padded));
   }
   EDDYLINE_INLINE void store(Index padded, const physics::Cell<Real, L>& cell) const {
+    if (layout.is_sparse()) return listed.template set_arrived<L>(padded, cell);
     slots.template set_arrived<L>(layout.locate(padded), cell);
   }
 };
@@ -154,7 +157,13 @@ struct PopulationCells : StoredCells<PopulationCodec<ItsReal, L>, SlotStorage<It
     const BodyCell cell = body_cells[entry];
     const Cell sent = collided(cell.padded);
     physics::Array<double, 3> momentum{};
-    for (auto i = cell.first_link; i < cell.end_link; ++i) {
+    EDDYLINE_UNROLL
+    for (int link = 0; link < L::kSize; ++link) {
+      const double exchanged = (cell.half_way >> link & 1U) != 0 ? 2 * sent[link] : 0;
+      EDDYLINE_UNROLL
+      for (int a = 0; a < 3; ++a) momentum[a] = physics::add_signed(momentum[a], L::c(link, a), exchanged);
+    }
+    for (auto i = cell.first_link; i < body_cells[entry + 1].first_link; ++i) {
       const auto [padded_upstream, shares, link, upstream_link] = body_links[i];
       const Real arriving = shares.upstream == 0 ? 0 : collided(padded_upstream)[upstream_link];
       const Real returned = shares.returned(shares.own_part(sent[link], sent[L::opposite(link)]), arriving);

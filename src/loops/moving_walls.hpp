@@ -82,7 +82,7 @@ struct MovingWall {
   EDDYLINE_INLINE void apply(Index place) const {
     if (!has_change(place)) return;
     Entry& entry = view.list[place];
-    const Index padded = cells.layout.padded_index(cell_of(entry));
+    const Index padded = cells.layout.dense_index(cell_of(entry));
     State state;
     if (entry.change == Change::replace) {
       EDDYLINE_UNROLL
@@ -208,7 +208,7 @@ struct MovingWall {
     const Vector offset = view.own.now.offset_of(in_whole(cell));
     const Real distance = view.own.now.distance(offset);
     if (distance >= view.own.now.band) return kUnlisted;
-    const Index padded = cells.layout.padded_index(cell);
+    const Index padded = cells.layout.dense_index(cell);
     if (cells.solid(padded)) return kUnlisted;
     if (covers && distance < 0) cells.set(padded, state_of(0, wall_velocity(offset)), view.dither_time);
     if (covers && distance >= 0 && view.has_wall_model) add_eddy_viscosity(padded, offset);
@@ -225,7 +225,7 @@ struct MovingWall {
 
   [[nodiscard]] EDDYLINE_INLINE Site site_of(const Entry& entry) const {
     const Index3 cell = cell_of(entry);
-    const Index padded = cells.layout.padded_index(cell);
+    const Index padded = cells.layout.dense_index(cell);
     Site site{padded, cell, in_whole(cell), view.own.now.offset_of(in_whole(cell)), entry.distance, 0};
     Index low = 0;
     for (Index high = view.walled_count; low < high;) {
@@ -249,7 +249,7 @@ struct MovingWall {
       if (view.own.now.period[a] == 0) next.way[a] = 0;
       if (ghost.sign < 0) next.sent_back += 2 * c * physics::stride(a);
     }
-    next.exists = next.exists && !cells.solid(cells.layout.padded_index(next.cell));
+    next.exists = next.exists && !cells.solid(cells.layout.dense_index(next.cell));
     return next;
   }
 
@@ -371,7 +371,7 @@ struct MovingWall {
       const Vector wall = wall_velocity(middle);
       const Real displaced = physics::pumped<D>(c, wall);
       const Real returned = own.returned(q, lag, density * physics::pumped<D>(c, plus(wall, 1, slip)));
-      const State beyond = cells.get(cells.layout.padded_index(next.cell));
+      const State beyond = cells.get(cells.layout.dense_index(next.cell));
       const Real streamed = physics::population<D>(
           physics::collide<D>(beyond, cells.fluid.rate, cells.fluid.law), next.sent_back);
       gained[back] = (returned - streamed) / undouble;
@@ -441,7 +441,7 @@ struct MovingWall {
           others_fraction(site.whole, next.way, 0, true) <= 1)
         continue;
       const Real w = weight_of(vector_of(link));
-      const State state = cells.get(cells.layout.padded_index(next.cell));
+      const State state = cells.get(cells.layout.dense_index(next.cell));
       mean = physics::plus_scaled(mean, w, state);
       relative = plus(relative, w, plus(velocity_of(state), -1, wall_velocity(there)));
       height += w * its_height;
@@ -481,11 +481,11 @@ struct MovingWall {
     }
     const Real height = field.distance(offset);
     if (!is_open || height < Real(physics::kMovingMatchHeight / 2) ||
-        cells.solid(cells.layout.padded_index(cell)) || others_covering(in_whole(cell), false) != 0) {
+        cells.solid(cells.layout.dense_index(cell)) || others_covering(in_whole(cell), false) != 0) {
       const Vector own = along_wall(plus(velocity_of(state), -1, wall_velocity(site.offset)), normal);
       return slip_under(own, physics::larger(site.distance, Real(0.5)));
     }
-    const Vector velocity = velocity_of(cells.get(cells.layout.padded_index(cell)));
+    const Vector velocity = velocity_of(cells.get(cells.layout.dense_index(cell)));
     const Vector outer = along_wall(plus(velocity, -1, wall_velocity(offset)), normal);
     const Real speed = std::sqrt(dot(outer, outer));
     if (speed == 0) return {};

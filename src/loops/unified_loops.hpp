@@ -81,11 +81,14 @@ class UnifiedLoops : public CellLoops {
       const Cells cells = source_.present();
       const CellState* staged = stage(part_of(states, box, piece));
       const Index time = clock_.time;
+      const CellWalk walk(cells.layout, piece);
       loops_.for_each_cell(
-          piece, EDDYLINE_LAMBDA(Index i, const Index3& cell) {
-            const Index padded = cells.layout.padded_index(cell);
-            if (!cells.solid(padded))
-              cells.set(padded, cells.codec.state(staged != nullptr ? staged[i] : CellState{}), time);
+          walk.range(cells.layout), EDDYLINE_LAMBDA(Index i, Index3 cell) {
+            const Index padded = walk.find(cells.layout, i, cell);
+            if (cells.solid(padded)) return;
+            cells.set(padded,
+                      cells.codec.state(staged != nullptr ? staged[index_in(piece, cell)] : CellState{}),
+                      time);
           });
     }
   }
@@ -140,13 +143,15 @@ class UnifiedLoops : public CellLoops {
   template <class Rule>
   void apply_rule(const PointwiseCall& call) {
     const Cells cells = source_.present();
+    const CellWalk walk(cells.layout, call.box);
     loops_.for_each_cell(
-        call.box, EDDYLINE_LAMBDA(Index /*i*/, const Index3& cell) {
-          const Index padded = cells.layout.padded_index(cell);
+        walk.range(cells.layout), EDDYLINE_LAMBDA(Index i, Index3 cell) {
+          const Index padded = walk.find(cells.layout, i, cell);
           if (cells.solid(padded)) return;
           const auto state = cells.get(padded);
           const CellFlow flow = cells.codec.flow(state);
-          Real* const own = static_cast<Real*>(call.field) + index_in(call.field_cells, cell) * Rule::kOwn;
+          const Index in_field = cells.layout.is_sparse() ? padded : index_in(call.field_cells, cell);
+          Real* const own = static_cast<Real*>(call.field) + in_field * Rule::kOwn;
           CellPoint<double> point;
           point.flow = motion_of(flow);
           point.parameters = call.parameters;

@@ -1,7 +1,6 @@
 #include "monitors/percolation.hpp"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "geometry/pores.hpp"
@@ -34,33 +33,6 @@ std::vector<PoreLink> links_to_faces(const Setup& setup, int axis, const Pores& 
     }
   }
   return {links.begin(), links.end()};
-}
-
-/// The pores from which some cycle can be reached that makes headway along `drive`.
-std::set<Index> winding_pores(std::span<const PoreLink> links, const Vec3& drive) {
-  std::map<Index, std::vector<std::pair<Index, Vec3>>> neighbours;
-  for (const auto& [from, to, laps] : links) {
-    neighbours[from].emplace_back(to, to_point(laps));
-    neighbours[to].emplace_back(from, -1 * to_point(laps));
-  }
-  std::set<Index> winding;
-  std::map<Index, Vec3> reached;  // After that many laps.
-  for (const auto& [start, ignored] : neighbours) {
-    if (!reached.try_emplace(start).second) continue;
-    std::vector<Index> cluster{start};
-    bool winds = false;
-    for (std::size_t i = 0; i < cluster.size(); ++i) {
-      const Index pore = cluster[i];
-      for (const auto& [next, laps] : neighbours.at(pore)) {
-        const Vec3 arrival = reached.at(pore) + laps;
-        const auto [found, is_new] = reached.try_emplace(next, arrival);
-        if (is_new) cluster.push_back(next);
-        winds = winds || std::abs(dot(arrival - found->second, drive)) > 1e-9 * norm(drive);
-      }
-    }
-    if (winds) winding.insert(cluster.begin(), cluster.end());
-  }
-  return winding;
 }
 
 Vec3 drive_of(const Flow& flow, std::optional<int> axis) {
@@ -99,7 +71,7 @@ double tortuosity(const Setup& setup, Solver& solver, std::optional<int> axis) {
   const Vec3 drive = drive_of(setup.plan.flow, axis);
   std::vector<ExactSum> sums(2);
   std::vector<CellFlow> cells;
-  for (const Box& slab : slabs(setup.grids[0].partition.owned())) {
+  for (const Box& slab : stored_slabs(setup.grids[0])) {
     cells.resize(slab.size());
     solver.read(slab, cells);
     for (const CellFlow& cell : cells) {

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <optional>
 #include <variant>
 #include <vector>
 
 #include "geometry/nests.hpp"
 #include "monitors/settling.hpp"
 #include "solver/solver.hpp"
+#include "state/cell_list.hpp"
 
 namespace eddyline {
 
@@ -23,11 +25,15 @@ class SteadyTest {
   void write(std::size_t grid, const Box& box, std::span<const double> velocities);
 
  private:
-  [[nodiscard]] Index first_number(std::size_t grid, const Index3& cell) const;
+  /// Calls visit(first cell, where its first number is kept, count) for the runs that are kept of a box's
+  /// row.
+  template <class Visit>
+  void for_each_run(std::size_t grid, const Box& box, Index row, const Visit& visit) const;
 
   std::span<const PlacedGrid> grids_;
   int dimensions_;
-  std::vector<Index> first_cells_{0};                               ///< Of each grid, among those kept.
+  std::optional<FluidCells> fluid_;    ///< Of a sparse grid, of which only those are kept.
+  std::vector<Index> first_cells_{0};  ///< Of each grid, among those kept.
   std::variant<std::vector<float>, std::vector<double>> previous_;  ///< One number a cell for each dimension.
 };
 

@@ -4,6 +4,9 @@
 #include <random>
 
 #include "backends/distributed_solver.hpp"
+#include "backends/sparse_choice.hpp"
+#include "geometry/voxels.hpp"
+#include "grid/boxes.hpp"
 #include "grid/slabs.hpp"
 #include "perf/scenes.hpp"
 
@@ -21,14 +24,16 @@ constexpr double kBalanceTolerance = 0.01;
 /// A periodic flow along x through bodies.
 class DrivenScene final : public Workload {
  public:
-  DrivenScene(const Backend& backend, Flow base, Communicator& comm, std::span<const Body> bodies,
+  DrivenScene(const Backend& backend, const Flow& base, Communicator& comm, std::span<const Body> bodies,
               double acceleration)
-      : flow_(std::move(base)),
-        partition_(flow_.grid, comm),
-        geometry_(voxelize(flow_.grid, bodies, {}, partition_, geometry_margin(flow_))) {
+      : grid_{base, Partition(base.grid, comm)} {
+    grid_.geometry = voxelize(base.grid, bodies, {}, grid_.partition, geometry_margin(base));
+    fluid_cells_ = base.grid.size() - grid_.geometry.solid_cells();
     flow_.viscosity = kViscosity;
     flow_.acceleration = {acceleration, 0, 0};
-    solver_ = make_distributed_solver(backend, block_of(flow_, partition_, backend), geometry_);
+    choose_sparse(backend, grid_);
+    slabs_ = stored_slabs(grid_);
+    solver_ = make_distributed_solver(backend, block_of(flow_, grid_.partition, backend), grid_.geometry);
   }
 
   [[nodiscard]] Facts facts() const override {
@@ -74,7 +79,7 @@ class DrivenScene final : public Workload {
 
   void set_moving() {
     std::vector<CellState> cells;
-    for (const Box& slab : slabs(partition_.owned())) {
+    for (const Box& slab : slabs_) {
       cells.resize(slab.size(), {{0, {kStartingSpeed, 0, 0}}});
       solver_->write(slab, cells);
     }
@@ -84,32 +89,32 @@ class DrivenScene final : public Workload {
   double momentum() {
     double sum = 0;
     std::vector<CellFlow> cells;
-    for (const Box& slab : slabs(partition_.owned())) {
+    for (const Box& slab : slabs_) {
       cells.resize(slab.size());
       solver_->read(slab, cells);
       for (const CellFlow& cell : cells) sum += (1 + cell.excess_density) * cell.velocity[0];
     }
-    return partition_.comm().sum(sum);
+    return grid_.partition.comm().sum(sum);
   }
 
-  Flow flow_;
-  Partition partition_;
-  Geometry geometry_;
-  Index fluid_cells_ = flow_.grid.size() - geometry_.solid_cells();
+  PlacedGrid grid_;
+  Flow& flow_ = grid_.flow;
+  Index fluid_cells_ = 0;
+  std::vector<Box> slabs_;
   std::unique_ptr<Solver> solver_;
   Index age_ = 0;  ///< Steps since the fluid was set moving.
   std::string finding_;
 };
 
 /// A drum round the whole domain, with a bore that winds once about its axis.
-Mesh bored_block(const Vec3& size, double radius) {
+Mesh bored_block(const Vec3& size, double radius, double winding_radius) {
   constexpr std::uint32_t kSides = 96;
   constexpr int kStations = 96;
   Mesh mesh;
   const auto add_ring = [&](int station, double ring_radius) {
     const double turn = 2 * pi * station / kStations;
-    const Vec3 center{size[0] * station / kStations, size[1] / 2 + radius * std::cos(turn),
-                      size[2] / 2 + radius * std::sin(turn)};
+    const Vec3 center{size[0] * station / kStations, size[1] / 2 + winding_radius * std::cos(turn),
+                      size[2] / 2 + winding_radius * std::sin(turn)};
     for (std::uint32_t side = 0; side < kSides; ++side) {
       const double angle = 2 * pi * side / kSides;
       mesh.vertices.push_back(center + ring_radius * Vec3(0, std::cos(angle), std::sin(angle)));
@@ -142,10 +147,9 @@ void add_periodic_sphere(const Sphere& sphere, const Vec3& size, std::vector<Bod
   }
 }
 
-std::vector<Body> random_spheres(const Vec3& size, double radius) {
-  constexpr double kPorosity = 0.4;
+std::vector<Body> random_spheres(const Vec3& size, double radius, double porosity) {
   const double volume = 4 * pi / 3 * std::pow(radius, 3);
-  const Index count = std::llround(-std::log(kPorosity) * size[0] * size[1] * size[2] / volume);
+  const Index count = std::llround(-std::log(porosity) * size[0] * size[1] * size[2] / volume);
   std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): every run is to see the same sample
   std::vector<Body> bodies;
   for (Index i = 0; i < count; ++i) {
@@ -156,24 +160,68 @@ std::vector<Body> random_spheres(const Vec3& size, double radius) {
   return bodies;
 }
 
-}  // namespace
+/// One for each cell of the grid.
+Voxels voxels_of(std::span<const Body> spheres, const Grid& grid) {
+  Voxels voxels{.counts = grid.cells,
+                .bits = std::vector<std::uint64_t>(divide_up(grid.size(), 64)),
+                .occupied = grid.box(),
+                .origin = {}};
+  for (const Body& body : spheres) {
+    const auto [center, radius] = std::get<Sphere>(body.shape);
+    const Index3 middle{std::llround(center[0]), std::llround(center[1]), std::llround(center[2])};
+    const Box round = overlap(grown({middle, middle}, std::llround(radius) + 1, 3), grid.box());
+    for (Index i = 0; i < round.size(); ++i) {
+      const Index3 cell = cell_in(round, i);
+      if (norm(Grid::center(cell) - center) <= radius)
+        voxels.bits[grid.index(cell) / 64] |= std::uint64_t{1} << grid.index(cell) % 64;
+    }
+  }
+  return voxels;
+}
 
-std::unique_ptr<Workload> make_duct(const Backend& backend, const Flow& base, Communicator& comm) {
+/// `bore` is the pipe's radius over the side of the domain.
+std::unique_ptr<Workload> make_helix(const Backend& backend, const Flow& base, Communicator& comm,
+                                     double bore) {
   const Vec3 size = to_point(base.grid.cells);
-  const double radius = std::min(size[1], size[2]) / 5;
-  const Body block{"duct", std::make_shared<const Mesh>(bored_block(size, radius)), size / 2};
+  const double side = std::min(size[1], size[2]);
+  const double radius = bore * side;
+  const Body block{"duct", std::make_shared<const Mesh>(bored_block(size, radius, side / 5)), size / 2};
   // What keeps up the starting speed in a straight pipe.
   const double acceleration = 8 * kViscosity * kStartingSpeed / (radius * radius);
   return std::make_unique<DrivenScene>(backend, base, comm, std::span(&block, 1), acceleration);
+}
+
+/// It keeps up about a twentieth of the starting speed.
+double acceleration_among_grains(double radius) {
+  return 3 * kViscosity * kStartingSpeed / (radius * radius);
+}
+
+}  // namespace
+
+std::unique_ptr<Workload> make_duct(const Backend& backend, const Flow& base, Communicator& comm) {
+  return make_helix(backend, base, comm, 0.2);
+}
+
+std::unique_ptr<Workload> make_vessel(const Backend& backend, const Flow& base, Communicator& comm) {
+  return make_helix(backend, base, comm, std::sqrt(0.01 / pi));
+}
+
+std::unique_ptr<Workload> make_rock(const Backend& backend, const Flow& base, Communicator& comm) {
+  const Vec3 size = to_point(base.grid.cells);
+  const double radius = std::min(12.0, std::ranges::min(size) / 4);
+  const Body rock{"rock",
+                  std::make_shared<const Voxels>(voxels_of(random_spheres(size, radius, 0.2), base.grid)),
+                  size / 2};
+  return std::make_unique<DrivenScene>(backend, base, comm, std::span(&rock, 1),
+                                       acceleration_among_grains(radius));
 }
 
 std::unique_ptr<Workload> make_porous(const Backend& backend, const Flow& base, Communicator& comm) {
   const Vec3 size = to_point(base.grid.cells);
   const double radius =
       std::min(std::max(5.0, std::cbrt(size[0] * size[1] * size[2]) / 16), std::ranges::min(size) / 2);
-  // This keeps up about a twentieth of the starting speed.
-  const double acceleration = 3 * kViscosity * kStartingSpeed / (radius * radius);
-  return std::make_unique<DrivenScene>(backend, base, comm, random_spheres(size, radius), acceleration);
+  return std::make_unique<DrivenScene>(backend, base, comm, random_spheres(size, radius, 0.4),
+                                       acceleration_among_grains(radius));
 }
 
 }  // namespace eddyline::perf

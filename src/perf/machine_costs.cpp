@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "backends/memory.hpp"
+#include "backends/sparse_choice.hpp"
 #include "geometry/nests.hpp"
 #include "perf/roofline/local.hpp"
 #include "perf/scenes.hpp"
@@ -18,6 +19,9 @@ namespace {
 /// What the host spends on each cell before and after a run: on one thread, and shared among all.
 constexpr double kSerialSecondsACell = 1.1e-6;
 constexpr double kSharedSecondsACell = 4e-6;
+
+/// On a sparse grid, with the walls that come with it.
+constexpr double kCellsOfFilesAFluidCell = 4;
 
 /// The rest is for the bodies' tables, and for the twin.
 constexpr double kMostShareOfMemory = 0.75;
@@ -32,6 +36,7 @@ double lag_behind_model(const Backend& backend, const Flow& like) {
   const bool is_cpu = backend.name() == "cpu";
   Flow box;
   box.scheme = like.scheme;
+  box.scheme.memory = Memory::automatic;
   box.tuning.steps_a_sweep = 1;  // As with the wall model.
   box.grid.dimensions = like.grid.dimensions;
   for (int axis = 0; axis < box.grid.dimensions; ++axis)
@@ -42,8 +47,11 @@ double lag_behind_model(const Backend& backend, const Flow& like) {
 
 }  // namespace
 
-MachineCosts machine_costs(std::span<const Flow> flows) {
-  const Backend& backend = choose_backend("auto", flows.back());
+MachineCosts machine_costs(std::span<const Flow> planned) {
+  const Backend& backend = choose_backend("auto", planned.back());
+  std::vector<Flow> flows(planned.begin(), planned.end());
+  flows[0].fluid_share = 1;
+  flows[0] = as_likely_stored(backend, flows[0], planned[0].fluid_share);
   const auto [needed, available] = flow_budget(backend, flows);
   if (needed > kMostShareOfMemory * available) return {HUGE_VAL, HUGE_VAL, HUGE_VAL};
   const auto step_seconds = [](const Backend& chosen, const Flow& flow) {
@@ -52,7 +60,8 @@ MachineCosts machine_costs(std::span<const Flow> flows) {
   const std::vector<double> seconds = seconds_of_levels(backend, flows, step_seconds);
   return {std::accumulate(seconds.begin(), seconds.end(), 0.0),
           step_seconds(backend, flows.back()) / flows.back().grid.volume(),
-          kSerialSecondsACell + kSharedSecondsACell / omp_get_max_threads()};
+          (kSerialSecondsACell + kSharedSecondsACell / omp_get_max_threads()) *
+              std::min(1.0, kCellsOfFilesAFluidCell * flows[0].fluid_share)};
 }
 
 }  // namespace eddyline::perf

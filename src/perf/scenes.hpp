@@ -31,12 +31,18 @@ std::unique_ptr<Workload> make_rotor(const Backend& backend, const Flow& base, C
 /// The same fan at rest, checked by its drag.
 std::unique_ptr<Workload> make_still_rotor(const Backend& backend, const Flow& base, Communicator& comm);
 
-// A force drives these two, and they are checked by their balance of momentum.
+// A force drives these, and they are checked by their balance of momentum.
 
 /// A helical pipe through a solid block, an eighth of which is fluid.
 std::unique_ptr<Workload> make_duct(const Backend& backend, const Flow& base, Communicator& comm);
 
+/// A thinner one, which fills a hundredth of the block.
+std::unique_ptr<Workload> make_vessel(const Backend& backend, const Flow& base, Communicator& comm);
+
 /// Overlapping spheres at random, which leave about two fifths fluid.
 std::unique_ptr<Workload> make_porous(const Backend& backend, const Flow& base, Communicator& comm);
+
+/// Voxels of such grains, 24 cells across, which leave a fifth fluid as in a sandstone.
+std::unique_ptr<Workload> make_rock(const Backend& backend, const Flow& base, Communicator& comm);
 
 }  // namespace eddyline::perf

@@ -7,6 +7,7 @@
 
 #include "backends/block.hpp"
 #include "backends/memory.hpp"
+#include "backends/sparse_choice.hpp"
 #include "flow/scheme.hpp"
 #include "perf/scenes.hpp"
 #include "perf/taylor_green.hpp"
@@ -104,6 +105,21 @@ Grid grid_of(Scene scene, const Size& size, int dimensions) {
   return grid;
 }
 
+double usual_fluid_share(Scene scene) {
+  switch (scene) {
+    case Scene::vessel:
+      return 0.01;
+    case Scene::duct:
+      return 0.13;
+    case Scene::rock:
+      return 0.2;
+    case Scene::porous:
+      return 0.4;
+    default:
+      return 1;
+  }
+}
+
 void add(Scene scene, const Size& size, const Scheme& scheme, Trials& trials) {
   if (const auto reason = objection(scene, size, scheme)) {
     if (std::ranges::count(trials.left_out, *reason) == 0) trials.left_out.push_back(*reason);
@@ -158,7 +174,8 @@ int bytes_per_update(const Scheme& scheme) {
 void require_room(const Backend& backend, const Trial& trial) {
   if (trial.scene == Scene::car) return;  // Its simulation lays out the grids, and checks them.
   const DeviceInfo device = backend.device();
-  const Flow block = block_of(trial.base, Partition(trial.base.grid, *trial.comm), backend);
+  const Flow flow = as_likely_stored(backend, trial.base, usual_fluid_share(trial.scene));
+  const Flow block = block_of(flow, Partition(flow.grid, *trial.comm), backend);
   const auto [needed, available] = flow_budget(backend, block);
   if (needed <= available) return;
   throw MachineError(fmt::format(
@@ -167,8 +184,8 @@ void require_room(const Backend& backend, const Trial& trial) {
 }
 
 std::unique_ptr<Workload> make_workload(const Backend& backend, const Trial& trial) {
-  constexpr std::array kMakers{make_box, make_tunnel, make_duct,       make_porous,
-                               make_car, make_rotor,  make_still_rotor};
+  constexpr std::array kMakers{make_box,   make_tunnel,      make_duct, make_porous, make_car,
+                               make_rotor, make_still_rotor, make_rock, make_vessel};
   return kMakers[static_cast<int>(trial.scene)](backend, trial.base, *trial.comm);
 }
 

@@ -129,6 +129,12 @@ EDDYLINE_INLINE constexpr int moment_of(int k) {
   return k == kFirstShear<D> ? 4 : k == kFirstShear<D> + 1 ? 10 : 12;
 }
 
+/// Whether number k of a state changes its sign in a mirror across an axis.
+template <int D>
+EDDYLINE_INLINE constexpr bool is_odd_along(int k, int axis) {
+  return digit(moment_of<D>(k), axis) == 1;
+}
+
 /// Completes a state that has its stress. The other arguments are as in to_state().
 template <int D, class T>
 EDDYLINE_INLINE void find_third_cumulants(State<T, D, 3>& s, const Moments<T, D>& m, const Array<T, D>& mean,

@@ -155,10 +155,12 @@ Html speed(const Plan& plan, const Summary& summary) {
                                        summary.ranks > 1 ? fmt::format(", {} ranks", summary.ranks) : "")},
                 {"Wall time",
                  describe_duration(summary.wall_seconds) + ", since the run was started or last resumed"},
-                {"Memory",
-                 fmt::format("{}, or {} bytes a cell{}",
-                             describe_bytes(summary.bytes_per_cell * cells_of_all_levels(summary)),
-                             number(summary.bytes_per_cell, 3), summary.compact_memory ? ", compact" : "")}});
+                {"Memory", fmt::format("{}, or {} bytes a cell{}",
+                                       describe_bytes(summary.bytes_per_cell * cells_of_all_levels(summary)),
+                                       number(summary.bytes_per_cell, 3),
+                                       summary.sparse_memory    ? ", sparse"
+                                       : summary.compact_memory ? ", compact"
+                                                                : "")}});
 }
 
 }  // namespace eddyline::report

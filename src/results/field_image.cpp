@@ -1,6 +1,7 @@
 #include "results/field_image.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "sampling/composite.hpp"
 
@@ -68,20 +69,78 @@ FieldFiles files_of_one_grid(const Setup& setup, const Sampler& sampler, const S
   return files;
 }
 
+/// The layout of a block of an AMR data set, which has cells in place of points.
+FieldLayout block_layout(const Contents& contents, const Units& units, const Box& cells, double time) {
+  FieldLayout layout = contents.at_centers(units, {cells}, time);
+  layout.cell_dimensions = units.dimensions;
+  for (int axis = 0; axis < units.dimensions; ++axis) layout.first_point[axis] -= units.length / 2;
+  return layout;
+}
+
+void join_as_blocks(FieldFiles& files, std::vector<FieldBlock> blocks, const FieldLayout& coarsest) {
+  files.extension = ".vthb";
+  files.numbers.resize(blocks.size());
+  std::iota(files.numbers.begin(), files.numbers.end(), 0);
+  files.write_index = [blocks, coarsest](const std::filesystem::path& path,
+                                         std::span<const std::string> names) mutable {
+    for (std::size_t i = 0; i < names.size(); ++i) blocks[i].name = names[i];
+    write_vthb(path, coarsest, blocks);
+  };
+}
+
+/// One image is easier to use, and its solid cells take next to no room. But they take time.
+bool is_written_in_blocks(const Flow& flow) {
+  constexpr double kMostCellsOfImage = 1 << 26;
+  return is_sparse(flow) && flow.fluid_share < 0.1 && flow.grid.volume() > kMostCellsOfImage;
+}
+
+/// The box round the fluid in each cube of a rank's cells.
+std::vector<Box> fluid_blocks(const PlacedGrid& grid) {
+  const Index side = grid.flow.grid.dimensions == 3 ? 128 : 2048;
+  const Box owned = grid.partition.owned();
+  const Box cubes{
+      {},
+      {divide_up(owned.extent(0), side), divide_up(owned.extent(1), side), divide_up(owned.extent(2), side)}};
+  std::vector<Box> blocks;
+  for (Index i = 0; i < cubes.size(); ++i) {
+    const auto [x, y, z] = cell_in(cubes, i);
+    const Box cube =
+        shifted(shifted(Box{{}, {side, side, side}}, {x * side, y * side, z * side}), owned.begin);
+    const std::vector<Box> parts = fluid_slabs(grid.geometry.solid, overlap(cube, owned));
+    if (!parts.empty()) blocks.push_back(std::accumulate(parts.begin(), parts.end(), parts.front(), hull));
+  }
+  return blocks;
+}
+
+FieldFiles files_of_fluid(const Setup& setup, const Sampler& sampler, double time) {
+  const Contents contents(setup.plan, sampler);
+  const PlacedGrid& grid = setup.grids.front();
+  const Box owned = grid.partition.owned();
+  const Resampling own = sampler.resample(contents.names, {owned});
+  FieldFiles files;
+  std::vector<FieldBlock> blocks;
+  for (const Box& cells : setup.comm.join(fluid_blocks(grid))) {
+    const FieldSource source = [read = own.read, corner = shifted(cells.begin, negated(owned.begin))](
+                                   const Box& part, std::span<double> rows) {
+      read(shifted(part, corner), rows);
+    };
+    blocks.push_back({0, cells, {}});
+    files.images.push_back({block_layout(contents, setup.plan.units, cells, time),
+                            owned.contains(cells.begin) ? source : nullptr});
+  }
+  join_as_blocks(files, blocks, block_layout(contents, setup.plan.units, grid.flow.grid.box(), time));
+  return files;
+}
+
 }  // namespace
 
 FieldFiles files_of_domain(const Setup& setup, const Sampler& sampler, double time) {
   const Box domain = setup.plan.flow.grid.box();
+  if (is_written_in_blocks(setup.grids.front().flow)) return files_of_fluid(setup, sampler, time);
   if (setup.grids.size() == 1) return files_of_one_grid(setup, sampler, {domain}, time);
   const Contents contents(setup.plan, sampler);
-  const auto layout_of = [&](const Units& units, const Box& cells) {
-    FieldLayout layout = contents.at_centers(units, {cells}, time);
-    layout.cell_dimensions = units.dimensions;
-    for (int axis = 0; axis < units.dimensions; ++axis) layout.first_point[axis] -= units.length / 2;
-    return layout;
-  };
   const Composite composite(sampler, contents.names, 0, domain);
-  FieldFiles files{.images = {}, .extension = ".vthb"};
+  FieldFiles files;
   std::vector<FieldBlock> blocks;
   for (std::size_t number = 0; const GridSampler& grid : sampler.grids()) {
     const Flow& flow = grid.grid().flow;
@@ -92,17 +151,12 @@ FieldFiles files_of_domain(const Setup& setup, const Sampler& sampler, double ti
     const Resampling own = composite.on(number++, {own_cells.size() > 0 ? own_cells : Box{}});
     for (int rank = 0; rank < setup.comm.size(); ++rank) {
       if (cells_of(rank).size() == 0) continue;
-      files.numbers.push_back(static_cast<int>(blocks.size()));
       blocks.push_back({level_of(flow), shifted(cells_of(rank), corner_in_domain(flow)), {}});
-      files.images.push_back(
-          {layout_of(grid.units(), cells_of(rank)), rank == setup.comm.rank() ? own.read : nullptr});
+      files.images.push_back({block_layout(contents, grid.units(), cells_of(rank), time),
+                              rank == setup.comm.rank() ? own.read : nullptr});
     }
   }
-  files.write_index = [blocks, coarsest = layout_of(setup.plan.units, domain)](
-                          const std::filesystem::path& path, std::span<const std::string> names) mutable {
-    for (std::size_t i = 0; i < names.size(); ++i) blocks[i].name = names[i];
-    write_vthb(path, coarsest, blocks);
-  };
+  join_as_blocks(files, blocks, block_layout(contents, setup.plan.units, domain, time));
   return files;
 }
 

@@ -21,7 +21,8 @@ struct FieldFiles {
   const char* extension = ".vti";  ///< Of that file, or of the one image.
 };
 
-/// Of the whole domain: a block for each rank's part of each grid, if it is refined.
+/// Of the whole domain: a block for each rank's part of each grid, if it is refined; and blocks round the
+/// fluid, if it is large and nearly all solid.
 FieldFiles files_of_domain(const Setup& setup, const Sampler& sampler, double time);
 FieldFiles files_of_extract(const Setup& setup, const Sampler& sampler, const Extract& extract, double time);
 

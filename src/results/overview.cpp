@@ -15,8 +15,9 @@ std::vector<double> seconds_of_levels(const Backend& backend, std::span<const Fl
   constexpr double kCostOfGhost = 4;
   std::vector<double> seconds(level_of(blocks.back()) + 1);
   for (const Flow& block : blocks) {
-    const double all = whole_of(block).grid.volume();
-    const double ghosts = all - static_cast<double>(interior_of(whole_of(block)).size());
+    const double all = stored_cells(whole_of(block));
+    const double ghosts =
+        whole_of(block).grid.volume() - static_cast<double>(interior_of(whole_of(block)).size());
     const double share = (static_cast<double>(updated_cells(block)) + (1 + kCostOfGhost) * ghosts) / all;
     seconds[level_of(block)] += std::ldexp(share * step_seconds(backend, block), level_of(block));
   }
@@ -50,6 +51,7 @@ Overview survey(const Case& flow_case, std::string_view backend, Communicator& c
                     .memory_bytes = memory.needed,
                     .available_bytes = memory.available,
                     .compact_memory = setup.compact_memory,
+                    .sparse_memory = is_sparse(setup.blocks.front()),
                     .estimated_seconds = static_cast<double>(plan.schedule.expected_steps) * a_step,
                     .longest_seconds = steps * a_step,
                     .has_density = plan.units.has_density,
@@ -104,6 +106,7 @@ Json to_json(const Overview& overview) {
                        {"memory_bytes", overview.memory_bytes},
                        {"available_bytes", overview.available_bytes},
                        {"compact_memory", overview.compact_memory},
+                       {"sparse_memory", overview.sparse_memory},
                        {"estimated_seconds", overview.estimated_seconds},
                        {"longest_seconds", overview.longest_seconds},
                        {"per_unit_density", !overview.has_density},

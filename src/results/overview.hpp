@@ -47,6 +47,7 @@ struct Overview {
   double memory_bytes = 0;
   double available_bytes = 0;
   bool compact_memory = false;
+  bool sparse_memory = false;
   double estimated_seconds = 0;  ///< For the expected steps.
   double longest_seconds = 0;    ///< For all of them.
   bool has_density = true;

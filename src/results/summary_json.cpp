@@ -134,6 +134,7 @@ Json to_json(const Summary& summary) {
                        {"wall_seconds", summary.wall_seconds},
                        {"bytes_per_cell", summary.bytes_per_cell},
                        {"compact_memory", summary.compact_memory},
+                       {"sparse_memory", summary.sparse_memory},
                        {"state_hash", fmt::format("{:016x}", summary.state_hash)},
                        {"choices", to_json(summary.choices)},
                        {"per_unit_density", summary.per_unit_density},

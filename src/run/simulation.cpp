@@ -496,6 +496,7 @@ class Simulation::State {
       summary.steady_error = error;
     summary.bytes_per_cell = static_cast<double>(solver().memory_bytes()) / cells_of_all_levels(summary);
     summary.compact_memory = setup_.compact_memory;
+    summary.sparse_memory = is_sparse(setup_.blocks.front());
     summary.state_hash = solver_->state_hash();
     solver_->add_to(summary);
   }

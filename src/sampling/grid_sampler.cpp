@@ -81,6 +81,7 @@ struct RowFiller {
   const Grid& grid;
   const Geometry& geometry;
   StridedBox cells;
+  bool skips_solid;  ///< Whether so much is solid that it pays to ask the solver for the rest alone.
   int width = 0;
   Index halo = 0;
   CellReader flow{};
@@ -88,10 +89,31 @@ struct RowFiller {
   std::vector<StageColumns> of_stages{};
 
   void operator()(const Box& points, std::span<double> rows) const {
-    for (const Box& part : cells.parts(points)) {
+    const auto fill_part = [&](const Box& part) {
       if (!derived.empty()) fill_derived(points, part, rows);
       for (const StageColumns& columns : of_stages) fill(columns, points, part, rows);
+    };
+    for (const Box& part : cells.parts(points)) {
+      if (!skips_solid) {
+        fill_part(part);
+        continue;
+      }
+      fill_as_solid(points, part, rows);
+      for (const Box& slab : fluid_slabs(geometry.solid, cells.cells_of(part))) {
+        if (const Box fluid = cells.points_in(slab); fluid.size() > 0) fill_part(fluid);
+      }
     }
+  }
+
+  /// With what the solver would give for solid cells.
+  void fill_as_solid(const Box& points, const Box& part, std::span<double> rows) const {
+    for_each_point(cells, points, part, [&](Index point, const Index3& cell) {
+      const DerivedNumbers numbers{0, 0, 0, si_flow(units, {}, Grid::center(cell)).pressure, 1};
+      for (const auto& [from, to] : derived) rows[width * point + to] = numbers[from];
+      for (const auto& [stored, read, first] : of_stages)
+        std::fill_n(&rows[width * point + first], stored.width,
+                    number_in_si(units, stored.quantity, 0, Grid::center(cell)));
+    });
   }
 
   void fill_derived(const Box& points, const Box& part, std::span<double> rows) const {
@@ -185,7 +207,7 @@ Resampling GridSampler::resample(const std::vector<std::string_view>& names, con
   const auto wanted = [&](Index halo) {
     return std::vector(cells.box.size() > 0 ? 1 : 0, with_halo(grid_.flow.grid, cells.box, halo));
   };
-  RowFiller filler{units_, grid_.flow.grid, grid_.geometry, cells};
+  RowFiller filler{units_, grid_.flow.grid, grid_.geometry, cells, grid_.flow.fluid_share < 0.1};
   for (const std::string_view name : names) {
     const std::vector<int> places = derived_places(name);
     for (const int place : places) {

@@ -17,6 +17,7 @@ namespace {
 // What a cell costs. One that sweeps pass over still takes memory, and is read for output.
 constexpr Index kSkippedCell = 1;
 constexpr Index kSweptCell = 32;
+constexpr Index kListedCell = 3 * kSweptCell;  ///< On a sparse grid.
 // What boundaries add, as timed on a processor. A body's links are interpolated, and a face's are not.
 constexpr Index kBesideFace = 4 * kSweptCell;
 constexpr Index kBesideBody = 10 * kSweptCell;
@@ -88,6 +89,16 @@ void add_swept(const PlacedGrid& grid, const Box& box, LayerSums& sums) {
   }
 }
 
+void add_listed(const PlacedGrid& grid, const Box& box, LayerSums& sums) {
+  for (Index row = 0; row < row_count(box); ++row) {
+    const Index3 start = row_start(box, row);
+    grid.geometry.solid.for_each_fluid_run(
+        start[1], start[2], start[0], box.end[0], [&](Index first, Index end) {
+          sums.add({{first, start[1], start[2]}, {end, start[1] + 1, start[2] + 1}}, kListedCell);
+        });
+  }
+}
+
 /// What each fluid cell beside a face adds.
 Index work_beside(const Flow& flow, int face) {
   const FaceKind kind = flow.faces[face].kind;
@@ -110,7 +121,10 @@ void add_faces(const PlacedGrid& grid, const Box& box, LayerSums& sums) {
 void add_bodies(const PlacedGrid& grid, LayerSums& sums) {
   const Index work = kBesideBody + (grid.flow.wall_model ? kWallModel : 0);
   Index last = -1;
+  const bool bounces_are_free =
+      is_sparse(grid.flow) && grid.flow.scheme.stores_populations() && !grid.flow.wall_model;
   for (const CutLink& link : grid.geometry.links) {
+    if (bounces_are_free && link.fraction == 0.5F && link.opening == 0) continue;
     const bool has_donors =
         link.opening > 0 && grid.flow.openings[link.opening - 1].kind == OpeningKind::pressure;
     const Index of_link = has_donors && !grid.flow.scheme.stores_populations() ? kPressureLink : 0;
@@ -122,8 +136,12 @@ void add_bodies(const PlacedGrid& grid, LayerSums& sums) {
 /// The work of a step in each layer of a box of this rank's own cells.
 std::vector<Index> work_profile(const PlacedGrid& grid, const Box& box, int axis) {
   LayerSums sums(box, axis);
-  sums.add(box, kSkippedCell);
-  add_swept(grid, box, sums);
+  if (is_sparse(grid.flow)) {
+    add_listed(grid, box, sums);
+  } else {
+    sums.add(box, kSkippedCell);
+    add_swept(grid, box, sums);
+  }
   add_faces(grid, box, sums);
   add_bodies(grid, sums);
   return sums.layers();

@@ -105,7 +105,7 @@ double unsettled_density(const Sampler& from, const Setup& setup) {
 void copy_flow(const Sampler& from, const Setup& setup, Solver& solver) {
   const double unsettled = unsettled_density(from, setup);
   for (std::size_t number = 0; const PlacedGrid& grid : setup.grids) {
-    std::vector<Box> own = slabs(grid.partition.owned());
+    std::vector<Box> own = stored_slabs(grid);
     own.resize(-setup.comm.least(-std::ssize(own)));  // All ranks borrow cells together.
     for (const Box& slab : own) {
       std::vector<CellState> cells = states_in(slab, grid, setup.plan, from);

@@ -167,7 +167,7 @@ void disturb_rest(const Start& start, Solver& solver) {
     Box plane = owned;
     plane.begin[axis] = at;
     plane.end[axis] = at + 1;
-    for (const Box& slab : slabs(plane)) {
+    for (const Box& slab : fluid_slabs(start.grid.geometry.solid, plane)) {
       std::vector<CellState> cells(slab.size());
       disturb(start, slab, cells);
       solver.write(slab, cells);
@@ -177,7 +177,7 @@ void disturb_rest(const Start& start, Solver& solver) {
 
 void write_grid(const Plan& plan, const Start& start, Solver& solver) {
   std::vector<CellState> cells;
-  for (const Box& slab : slabs(start.grid.partition.owned())) {
+  for (const Box& slab : stored_slabs(start.grid)) {
     cells.resize(slab.size());
     const Index bad = fill_slab(start, slab, cells);
     if (bad < slab.size()) {

@@ -4,8 +4,10 @@
 
 #include "backends/distributed_solver.hpp"
 #include "backends/memory.hpp"
+#include "backends/sparse_choice.hpp"
 #include "case/plain_choices.hpp"
 #include "eddyline/error.hpp"
+#include "geometry/pores.hpp"
 #include "grid/slabs.hpp"
 #include "motion/snapshot.hpp"
 #include "setup/balance.hpp"
@@ -15,16 +17,42 @@
 namespace eddyline {
 namespace {
 
-/// The solid mask, the slabs in which fields pass through the host, and the steady test's velocities.
-double host_bytes(const Plan& plan, std::span<const PlacedGrid> grids) {
+/// The solid mask, and the slabs in which fields pass through the host.
+double geometry_bytes(std::span<const PlacedGrid> grids) {
   double cells = 0;
   for (const PlacedGrid& grid : grids) cells += static_cast<double>(grid.partition.owned().size());
   const double slab = 2 * sizeof(CellState) * std::min<double>(cells, kSlabCells);
-  return cells / 8 + slab + (plan.schedule.steady ? velocity_copy_bytes(grids) : 0);
+  return cells / 8 + slab;
+}
+
+double host_bytes(const Plan& plan, std::span<const PlacedGrid> grids) {
+  return geometry_bytes(grids) + (plan.schedule.steady ? velocity_copy_bytes(grids) : 0);
+}
+
+void require_all_memory(const Setup& setup) {
+  require_memory(setup.backend, setup.blocks);
+  require_host_memory(
+      setup, host_bytes(setup.plan, setup.grids),
+      setup.plan.schedule.steady ? "run.steady, the bodies and output" : "the bodies and output");
+}
+
+/// Whether the memory that a case needs is known only once its bodies are placed, as they may fill most of
+/// the box.
+bool may_be_mostly_solid(const Plan& plan, const Backend& backend, std::span<const PlacedGrid> grids) {
+  if (!may_be_sparse(backend, grids.front().flow)) return false;
+  const Cuboid domain{{}, to_point(plan.flow.grid.cells)};
+  double covered = 0;
+  for (const Body& body : plan.bodies) {
+    const Cuboid part = body.is_duct ? domain : intersection(bounds(body.shape), domain);
+    const Vec3 sides = part.max - part.min;
+    covered += part.empty() ? 0 : sides[0] * sides[1] * sides[2];
+  }
+  return covered > plan.flow.grid.volume() / 3;
 }
 
 /// Ask before the solver is made, as the choice depends on the memory that is free.
 bool is_compact(const Backend& backend, const Flow& flow) {
+  if (is_sparse(flow)) return false;
   Flow roomy = flow;
   roomy.scheme.memory = Memory::two_grids;
   return backend.memory_needed(flow) != backend.memory_needed(roomy);
@@ -42,6 +70,7 @@ void place_bodies(const Plan& plan, std::span<PlacedGrid> grids) {
   } catch (const InputError& error) {
     throw InputError(about(plan) + error.what());
   }
+  if (plan.fills_closed_pores && grids.size() == 1) fill_closed_pores(grids.front());
 }
 
 void place_moving_bodies(const Plan& plan, std::span<const Nest> nests, std::span<PlacedGrid> grids) {
@@ -52,8 +81,8 @@ void place_moving_bodies(const Plan& plan, std::span<const Nest> nests, std::spa
   }
 }
 
-/// Moves the cuts between the ranks to even out their work. A block with little to do grows, so the equal
-/// boxes stay if that would leave a device short of memory.
+/// Moves the cuts between the ranks to even out their work. A dense block with little to do grows, so the
+/// equal boxes stay if that would leave a device short of memory.
 void balance_ranks(Setup& setup) {
   std::optional<std::vector<PlacedGrid>> grids = balanced_grids(setup.grids);
   if (!grids) return;
@@ -61,11 +90,14 @@ void balance_ranks(Setup& setup) {
   const bool fits_device = flow_budget(setup.backend, blocks).fits();
   const bool fits_host = host_budget(setup.comm, host_bytes(setup.plan, *grids)).fits();
   const bool is_compact_now = is_any_compact(setup.backend, blocks);
-  if (setup.comm.any(!fits_device || !fits_host || (is_compact_now && !setup.compact_memory))) return;
+  const bool is_worse = !fits_device || !fits_host || (is_compact_now && !setup.compact_memory);
+  const bool stores_all = !is_sparse(grids->front().flow);
+  if (stores_all && setup.comm.any(is_worse)) return;
   setup.grids = std::move(*grids);
   setup.blocks = std::move(blocks);
   setup.compact_memory = is_compact_now;
   place_bodies(setup.plan, setup.grids);
+  if (!stores_all) setup.blocks = blocks_of(setup.grids, setup.backend);
 }
 
 /// `geometry` is null until the bodies are placed.
@@ -85,13 +117,25 @@ const Flow& busiest(std::span<const PlacedGrid> grids) {
   return std::ranges::max_element(grids, {}, updates)->flow;
 }
 
+/// For a case that is too large for a dense grid. It takes as long as placing the bodies does.
+bool fits_when_placed(const Plan& plan, const Backend& backend, std::vector<PlacedGrid> grids) {
+  Communicator& comm = grids.front().partition.comm();
+  if (!may_be_mostly_solid(plan, backend, grids) ||
+      comm.any(!host_budget(comm, geometry_bytes(grids)).fits()))
+    return false;
+  place_bodies(plan, grids);
+  choose_sparse(backend, grids.front());
+  return flow_budget(backend, block_of(grids.front().flow, grids.front().partition, backend)).fits();
+}
+
 /// Whether the back end has the features and the memory for a plan. All ranks ask, and agree.
 bool can_run(const Plan& plan, std::string_view backend_name, Communicator& comm) {
   const std::vector<PlacedGrid> grids = grids_of(plan.flow, plan.nests(), comm);
   const Backend& backend = choose_backend(backend_name, busiest(grids));
   const std::vector<Flow> blocks = blocks_of(grids, backend);
   const Flow& block = blocks.front();
-  bool can = flow_budget(backend, blocks).fits() && backend.estimated_mlups(block) > 0;
+  const bool fits = !comm.any(!flow_budget(backend, blocks).fits()) || fits_when_placed(plan, backend, grids);
+  bool can = fits && backend.estimated_mlups(block) > 0;
   try {
     backend.require_features(block, nullptr);
   } catch (const InputError&) {
@@ -102,10 +146,8 @@ bool can_run(const Plan& plan, std::string_view backend_name, Communicator& comm
 
 /// Gives up what the case left to the program, if the back end cannot run it.
 Case fitted_to_backend(Case flow_case, std::string_view backend_name, Communicator& comm) {
-  while (!can_run(flow_case.plan(), backend_name, comm)) {
-    std::optional<Plan> plainer = with_plainer_choices(flow_case.plan());
-    if (!plainer) break;
-    flow_case = Case(std::move(*plainer));
+  while (has_plainer_choices(flow_case.plan()) && !can_run(flow_case.plan(), backend_name, comm)) {
+    flow_case = Case(with_plainer_choices(flow_case.plan()));
   }
   return flow_case;
 }
@@ -154,11 +196,17 @@ Setup::Setup(const Case& flow_case, std::string_view backend_name, Communicator&
       warnings(plan.warnings) {
   warn_of_other_devices(*this);
   require_features(*this, nullptr);
-  require_memory(backend, blocks);
-  require_host_memory(*this, host_bytes(plan, grids),
-                      plan.schedule.steady ? "run.steady, the bodies and output" : "the bodies and output");
+  const bool awaits_bodies = may_be_mostly_solid(plan, backend, grids);
+  awaits_bodies ? require_host_memory(*this, geometry_bytes(grids), "a bit for each cell of the domain")
+                : require_all_memory(*this);
   place_bodies(plan, grids);
+  choose_sparse(backend, grids.front());
+  if (is_sparse(grids.front().flow)) {
+    blocks = blocks_of(grids, backend);
+    compact_memory = false;
+  }
   balance_ranks(*this);
+  if (awaits_bodies) require_all_memory(*this);
   place_moving_bodies(plan, nests, grids);
   require_features(*this, &grids.front().geometry);
   for (const PlacedGrid& grid : grids) {
@@ -230,7 +278,9 @@ double velocity_copy_bytes(std::span<const PlacedGrid> grids) {
   double bytes = 0;
   for (const auto& [flow, partition, bodies, geometry] : grids)
     bytes += real_bytes(flow.scheme.precision) * flow.grid.dimensions *
-             static_cast<double>(partition.owned().size());
+             static_cast<double>(is_sparse(flow) && !geometry.bodies.empty()
+                                     ? count_fluid(geometry.solid, partition.owned())
+                                     : partition.owned().size());
   return bytes;
 }
 

@@ -6,6 +6,8 @@
 
 namespace eddyline {
 
+struct Layout;
+
 /// The field that the sweep advances: what the scheme stores for each cell, as state/codec.hpp lists it.
 inline constexpr std::string_view kStateField = "state";
 
@@ -32,7 +34,7 @@ struct FieldSpec {
   }
 };
 
-/// A stage's field on a device, cell after cell. It starts as zeros.
+/// A stage's field on a device, cell after cell, or on a sparse grid place after place. It starts as zeros.
 class Field {
  public:
   /// Whole planes that lie in one allocation.
@@ -41,7 +43,8 @@ class Field {
     char* numbers;
   };
 
-  Field(Device& device, const Grid& grid, int width, int real_bytes);
+  /// `sparse` is the layout of a sparse grid, which must outlive it, or else null.
+  Field(Device& device, const Grid& grid, const Layout* sparse, int width, int real_bytes);
 
   [[nodiscard]] int width() const { return width_; }
   [[nodiscard]] const std::vector<Slab>& slabs() const { return slabs_; }
@@ -54,7 +57,12 @@ class Field {
   template <class Visit>
   void for_each_run(const Box& box, const Visit& visit) const;
 
+  template <class Visit>
+  void for_each_listed_plane(const Box& box, const Visit& visit) const;
+  [[nodiscard]] Index bytes_of(const Box& slab) const;
+
   Device& device_;
+  const Layout* sparse_;
   int width_;
   int real_bytes_;
   std::vector<Slab> slabs_;

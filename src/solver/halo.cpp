@@ -18,21 +18,34 @@ std::vector<Image> copies(const Whole& whole, const Index3& ghosts, int owner, i
 
 }  // namespace
 
-Halo::Halo(const Flow& flow) {
+Halo::Halo(const Flow& flow, const Layout& layout) {
   if (!flow.grid.subdomain) return;
   const Subdomain& subdomain = *flow.grid.subdomain;
   const Communicator& comm = comm_of(flow);
   const Index3 inward = negated(subdomain.first);
+  const auto count = [&](const Box& box) {
+    return layout.is_sparse() ? std::ssize(padded_indices_in(layout, {box})) : box.size();
+  };
   for (int other = 0; other < comm.size(); ++other) {
     for (const Image& copy : copies(*flow.whole, subdomain.ghosts, comm.rank(), other)) {
       send_layer.push_back(shifted(copy.cells, inward));
-      ExchangePattern::add(pattern.out, other, copy.cells.size());
+      ExchangePattern::add(pattern.out, other, count(send_layer.back()));
     }
     for (const Image& copy : copies(*flow.whole, subdomain.ghosts, other, comm.rank())) {
       ghosts.push_back(shifted(shifted(copy.cells, copy.shift), inward));
-      ExchangePattern::add(pattern.in, other, copy.cells.size());
+      ExchangePattern::add(pattern.in, other, count(ghosts.back()));
     }
   }
+}
+
+std::vector<Index> padded_indices_in(const Layout& layout, const std::vector<Box>& boxes) {
+  std::vector<Index> padded_indices;
+  for (const Box& box : boxes) {
+    layout.for_each_run(box, [&](const Index3& /*cell*/, Index first, Index count) {
+      for (Index padded = first; padded < first + count; ++padded) padded_indices.push_back(padded);
+    });
+  }
+  return padded_indices;
 }
 
 Box core_of(const Grid& grid) {

@@ -1,19 +1,23 @@
 #pragma once
 
-#include "flow/flow.hpp"
 #include "parallel/message_exchange.hpp"
+#include "state/layout.hpp"
 
 namespace eddyline {
 
 /// The cells that pass between a subdomain and the others, in its own numbering. All is empty for a grid
 /// that is not one.
 struct Halo {
-  explicit Halo(const Flow& flow);
+  /// With the layout of a sparse grid, only fluid cells pass.
+  explicit Halo(const Flow& flow, const Layout& layout = {});
 
   std::vector<Box> send_layer;  ///< Own cells, in the order in which they are sent.
   std::vector<Box> ghosts;      ///< In the order in which they come.
   ExchangePattern pattern;      ///< Its items are cells.
 };
+
+/// Those of the cells that are stored in some boxes, in order.
+std::vector<Index> padded_indices_in(const Layout& layout, const std::vector<Box>& boxes);
 
 /// The own cells that no other rank has a ghost of.
 Box core_of(const Grid& grid);

@@ -7,7 +7,7 @@ namespace eddyline {
 namespace {
 
 /// Above this many cells a step takes so long that the cost of launching it does not show.
-constexpr Index kMostCellsToReplay = Index{1} << 24;
+constexpr double kMostCellsToReplay = 1 << 24;
 
 // A batch's table of time coefficients is kept small.
 constexpr Index kMostStepsABatch = 256;
@@ -58,7 +58,7 @@ void Level::take_batch(Index steps) {
   const auto launch = [&] { take_steps_to(end); };
   const bool needs_host =
       std::ranges::any_of(every_step_, [](const Entry* entry) { return entry->spec.needs_host; });
-  if (needs_host || flow_.grid.subdomain || flow_.grid.size() > kMostCellsToReplay) return launch();
+  if (needs_host || flow_.grid.subdomain || stored_cells(flow_) > kMostCellsToReplay) return launch();
   if (device_->replay(2 * steps + sweep_->phase(), launch)) sweep_->note_replay(steps);
   clock_.time = end;
 }
@@ -167,7 +167,8 @@ Level::Level(const Flow& flow, const Geometry& geometry, std::shared_ptr<Device>
   sweep_ = make_sweep(context_);
   for (const StageSpec& spec : stages) {
     for (const FieldSpec& own : spec.fields)
-      fields_.try_emplace(own.name, *device_, flow.grid, own.width(), bytes);
+      fields_.try_emplace(own.name, *device_, flow.grid, is_sparse(flow) ? &layout() : nullptr, own.width(),
+                          bytes);
     if (auto stage = spec.make(*this); !stage->is_idle()) stages_.push_back({spec, std::move(stage)});
   }
   for (const Entry& entry : stages_) {
@@ -188,7 +189,8 @@ Totals Level::totals() {
   const Tally tally = cells().tally();
   const bool saturated =
       flow_.scheme.precision == Precision::fixed16 && device_->download(context_.saturated) != 0;
-  return tally.totals(layout().whole_index(tally.fastest), saturated);
+  const bool has_fluid = tally.most_speed_squared >= 0;
+  return tally.totals(has_fluid ? layout().whole_index(tally.fastest) : 0, saturated);
 }
 
 void Level::refresh_for_monitors() {

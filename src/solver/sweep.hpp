@@ -52,6 +52,7 @@ class Sweep {
  public:
   virtual ~Sweep() = default;
 
+  /// For the host.
   [[nodiscard]] virtual const Layout& layout() const = 0;
   virtual CellLoops& cells() = 0;
 

@@ -6,7 +6,7 @@ namespace eddyline {
 
 HostSolver::HostSolver(const Flow& flow) : box_(flow.grid.box()) {
   for (const FieldSpec& spec : stage_fields(flow))
-    averages_.emplace(spec.name, Average{{host_, flow.grid, spec.width(), sizeof(double)}});
+    averages_.emplace(spec.name, Average{{host_, flow.grid, nullptr, spec.width(), sizeof(double)}});
 }
 
 void HostSolver::sample() {

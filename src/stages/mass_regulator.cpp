@@ -86,7 +86,7 @@ class MassRegulator final : public Stage {
     const auto is_in = [&](const Box& slab) {
       return run != chambers_.runs().end() && slab.contains(start());
     };
-    for (const Box& slab : slabs(flow.grid.owned())) {
+    for (const Box& slab : fluid_slabs(level_.geometry().solid, flow.grid.owned())) {
       if (!is_in(slab)) continue;
       cells.resize(slab.size());
       level_.read(slab, cells);

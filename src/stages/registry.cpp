@@ -22,7 +22,7 @@ std::vector<FieldSpec> stage_fields(const Flow& flow) {
 double stage_bytes(const Flow& flow, int real_bytes) {
   double bytes = 0;
   for (const StageSpec& stage : stages_of(flow)) bytes += stage.table_bytes;
-  for (const FieldSpec& field : stage_fields(flow)) bytes += flow.grid.volume() * field.width() * real_bytes;
+  for (const FieldSpec& field : stage_fields(flow)) bytes += stored_cells(flow) * field.width() * real_bytes;
   return bytes;
 }
 

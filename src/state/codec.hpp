@@ -239,11 +239,11 @@ template <class C>
 EDDYLINE_INLINE StoredCell<C> encoded(const C& codec, const DecodedCell<C>& cell, const Layout& layout,
                                       Index padded, Index dither_time, bool& saturated) {
   if constexpr (C::kFixed) {
-    const std::uint32_t counter = dither_counter(dither_time, layout, padded / layout.pitch);
+    const auto [x, row] = layout.position(padded);
+    const std::uint32_t counter = dither_counter(dither_time, layout, row);
     StoredCell<C> stored;
     EDDYLINE_UNROLL
-    for (int k = 0; k < C::kNumbers; ++k)
-      stored[k] = codec.encode(cell[k], k, counter, padded % layout.pitch, saturated);
+    for (int k = 0; k < C::kNumbers; ++k) stored[k] = codec.encode(cell[k], k, counter, x, saturated);
     return stored;
   } else {
     return cell;

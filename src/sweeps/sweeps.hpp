@@ -15,6 +15,8 @@ std::unique_ptr<Sweep> make_population_sweep(const LevelContext& level);
 double moment_sweep_bytes(const Flow& flow, bool compact);
 double population_sweep_bytes(const Flow& flow);
 int population_steps_a_sweep(const Flow& flow);
+std::unique_ptr<Sweep> make_sparse_moment_sweep(const LevelContext& level);
+std::unique_ptr<Sweep> make_sparse_population_sweep(const LevelContext& level);
 }  // namespace cpu
 
 namespace cuda {
@@ -22,6 +24,8 @@ std::unique_ptr<Sweep> make_moment_sweep(const LevelContext& level, bool compact
 std::unique_ptr<Sweep> make_population_sweep(const LevelContext& level);
 double moment_sweep_bytes(const Flow& flow, bool compact);
 double population_sweep_bytes(const Flow& flow);
+std::unique_ptr<Sweep> make_sparse_moment_sweep(const LevelContext& level);
+std::unique_ptr<Sweep> make_sparse_population_sweep(const LevelContext& level);
 }  // namespace cuda
 
 namespace opencl {
@@ -30,5 +34,8 @@ std::unique_ptr<Sweep> make_population_sweep(const LevelContext& level);
 double moment_sweep_bytes(const Flow& flow, bool compact);
 double population_sweep_bytes(const Flow& flow);
 }  // namespace opencl
+
+/// For either engine on a sparse grid, on any device.
+double sparse_sweep_bytes(const Flow& flow);
 
 }  // namespace eddyline

@@ -27,7 +27,7 @@ constexpr Index spare_planes(Index planes) { return std::max<Index>(planes / 8 +
 /// Unless it was asked for or ruled out: whether two grids of this size leave too little of the memory for
 /// the bodies' links and the output.
 constexpr bool wants_compact(Memory asked, double two_grid_bytes, Index free_bytes) {
-  if (asked != Memory::automatic) return asked == Memory::compact;
+  if (asked != Memory::automatic && asked != Memory::dense) return asked == Memory::compact;
   return two_grid_bytes > 0.97 * static_cast<double>(free_bytes);
 }
 

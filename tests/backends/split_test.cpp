@@ -60,7 +60,7 @@ class Split : public TargetTest {
     const Record expected = play(*make_solver(problem), started);
     Flow flow = GetParam().flow_of(problem);
     flow.tuning = tuning;
-    flow.scheme.memory = GetParam().stores_moments() ? memory : Memory::automatic;
+    flow.scheme.memory = GetParam().stores_moments() || memory == Memory::sparse ? memory : Memory::automatic;
     const Backend& backend = *GetParam().backend;
     const SimdChoice choice(GetParam().simd);
     Record found;
@@ -117,6 +117,42 @@ TEST_P(Split, AnyBlocksGiveTheSameBits) {
     if (!result && ++failures <= kMostReports) ADD_FAILURE() << result.message();
   }
   EXPECT_EQ(failures, 0);
+}
+
+/// A sparse grid is compared with the dense one on one rank.
+using Sparse = Split;
+
+TEST_P(Sparse, GivesTheSameBitsInAnyBlocks) {
+  Random random(std::hash<std::string>()(GetParam().name()) % 1000);
+  for (const StartedTrial& started : started_trials(dimensions())) {
+    const Index3 blocks =
+        random.chance(0.6) ? Index3{1, 1, 1} : random_blocks(started.trial.problem.grid(), random);
+    const Tuning tuning{.cut_axes = random.chance(0.2) ? 0b111U : 0U, .stages_halo = random.chance(0.5)};
+    ASSERT_TRUE(agrees(started, blocks, tuning, Memory::sparse));
+  }
+}
+
+/// It is larger than a column, and has every stage that walks the cells.
+TEST_P(Sparse, GivesTheSameBitsInAnObliquePipe) {
+  Problem problem = pipe(dimensions(), {0.8, 0.36, dimensions() == 3 ? 0.48 : 0}, 4.3, 46);
+  problem.flow.openings[0].kind = OpeningKind::flow_rate;
+  problem.flow.openings[0].flow_rate = 0.1;
+  problem.flow.porous_zones = {{problem.middle() - Vec3(9, 9, 9), problem.extent(), {0.1, 0.1, 0.1}, {}}};
+  for (const bool is_modelled : {false, true}) {
+    problem.flow.wall_model = is_modelled;
+    problem.flow.viscosity = is_modelled ? 1e-3 : 0.05;
+    const StartedTrial started{{"pipe", problem, {1, 4}},
+                               random_state(problem.grid(), problem.grid().box(), 1)};
+    EXPECT_TRUE(agrees(started, {is_modelled ? 2 : 1, 1, 1}, {}, Memory::sparse));
+  }
+}
+
+TEST_P(Sparse, MayHaveABlockWithNoFluid) {
+  Problem problem(dimensions(), {8, 24, 4});
+  problem.place({slab(1, -1, 14.3)});
+  const StartedTrial started{{"buried", problem, {2, 3}},
+                             random_state(problem.grid(), problem.grid().box(), 1)};
+  EXPECT_TRUE(agrees(started, {1, 6, 1}, {}, Memory::sparse));
 }
 
 /// Blocks must be thick to take several steps between exchanges, or to have a core that is swept meanwhile.
@@ -194,6 +230,15 @@ bool is_split(const Target& target) {
          target.collision != (target.lattice == Lattice::d3q19 ? Collision::trt : Collision::bgk);
 }
 
+/// A column's cells pass through chunks as wide as the vectors, so the widest are tried too.
+bool is_sparse_target(const Target& target) {
+  const bool is_widest = target.simd == "avx512" && target.collision == Collision::cumulant &&
+                         target.precision == Precision::fp32;
+  return target.backend->most_fluid_for_sparse({}) > 0 && (is_split(target) || is_widest);
+}
+
+INSTANTIATE_TEST_SUITE_P(, Sparse, testing::ValuesIn(targets_where(is_sparse_target)),
+                         testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(, Split, testing::ValuesIn(targets_where(is_split)),
                          testing::PrintToStringParamName());
 

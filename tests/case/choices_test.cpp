@@ -113,9 +113,10 @@ TEST(Models, YieldToOtherKeys) {
 TEST(Models, YieldToABackEndWithTheThirdCumulantsFirst) {
   const auto retreat_from = [](const std::string& text) {
     std::vector<std::string> steps;
-    for (auto plan = with_plainer_choices(plan_of(text)); plan; plan = with_plainer_choices(*plan)) {
-      EXPECT_THAT(pins_of(*plan), Contains("solver.collision=cumulant"));
-      steps.push_back(models_of(*plan));
+    for (Plan plan = plan_of(text); has_plainer_choices(plan);) {
+      plan = with_plainer_choices(plan);
+      EXPECT_THAT(pins_of(plan), Contains("solver.collision=cumulant"));
+      steps.push_back(models_of(plan));
     }
     return steps;
   };

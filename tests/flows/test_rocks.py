@@ -65,6 +65,14 @@ def test_any_scan_of_a_slit_gives_its_permeability(eddyline, new, tmp_path, name
     assert summary["permeability_darcy"] == pytest.approx(summary["permeability"] / 9.869233e-13)
 
 
+def test_a_sealed_pore_is_not_computed(eddyline, new, tmp_path):
+    np.save(tmp_path / "mask.npy", ROCK)
+    new("mask.npy")
+    summary = eddyline.run("a.toml", "run.grid_error=false", "output.images=false")
+    assert summary["levels"][0]["updated_cells"] == 4 * 8 * 6
+    assert summary["porosity"] == pytest.approx(1 - ROCK.mean())
+
+
 def test_no_path_crosses_the_slit(eddyline, new, tmp_path):
     np.save(tmp_path / "mask.npy", ROCK)
     new("mask.npy")

@@ -23,7 +23,8 @@ class CudaBackend final : public LevelBackend {
  public:
   CudaBackend()
       : LevelBackend({cuda::make_moment_sweep, cuda::make_population_sweep, cuda::moment_sweep_bytes,
-                      cuda::population_sweep_bytes}) {}
+                      cuda::population_sweep_bytes, cuda::make_sparse_moment_sweep,
+                      cuda::make_sparse_population_sweep}) {}
 
   [[nodiscard]] std::string_view name() const override { return "cuda"; }
 
@@ -57,7 +58,7 @@ class CudaBackend final : public LevelBackend {
   }
 
   [[nodiscard]] std::vector<std::string> features() const override {
-    return features_with({"wall model", "moving bodies", "rheology"});
+    return features_with({"wall model", "moving bodies", "rheology", "sparse grids"});
   }
 
   [[nodiscard]] double estimated_mlups(const Flow& flow) const override {
@@ -65,6 +66,10 @@ class CudaBackend final : public LevelBackend {
                                       .fp64_instructions_a_second = fp64_instructions_a_second(),
                                       .launch_seconds = 8e-6,
                                       .least_bytes_a_number = 2.5});
+  }
+
+  [[nodiscard]] double most_fluid_for_sparse(const Scheme& scheme) const override {
+    return scheme.stores_populations() ? 0.6 : 0.25;
   }
 
   [[nodiscard]] int steps_a_sweep(const Flow& flow) const override {

@@ -95,6 +95,7 @@ class DuctWriter {
   [[nodiscard]] double reynolds() const {
     return peak_rate_ / inlet_area_ * survey_.ends[0].hydraulic_diameter() / viscosity_;
   }
+  [[nodiscard]] double fluid_share() const { return std::min(survey_.volume / box_volume(), 1.0); }
   [[nodiscard]] double box_volume() const {
     const Vec3 sides = box_.max - box_.min;
     return sides[0] * sides[1] * sides[2];
@@ -253,8 +254,9 @@ class DuctWriter {
 };
 
 /// With its twin.
-double seconds_of(const std::string& text, const TunnelOptions& common) {
-  const Plan plan = parse_plan(text);
+double seconds_of(const std::string& text, double fluid_share, const TunnelOptions& common) {
+  Plan plan = parse_plan(text);
+  plan.flow.fluid_share = fluid_share;
   const MachineCosts costs = common.machine({&plan.flow, 1});
   return 1.1 * static_cast<double>(plan.schedule.expected_steps) * costs.a_step +
          plan.flow.grid.volume() * costs.a_cell;
@@ -273,14 +275,14 @@ NewCase duct_case(const std::filesystem::path& file, const DuctOptions& options,
   double cell = to_two_digits(common.cells ? std::cbrt(writer.box_volume() / *common.cells) : coarsest);
   std::string lasting;
   if (!common.cells) {
-    double seconds = seconds_of(writer.text(cell), common);
+    double seconds = seconds_of(writer.text(cell), writer.fluid_share(), common);
     // The work goes with about the fourth power of the cells along a side, or the fifth if viscosity sets the
     // step.
     for (int round = 0; round < 4; ++round) {
       const double wanted =
           std::isfinite(seconds) ? cell * std::pow(seconds / (60 * common.minutes), 0.2) : 1.3 * cell;
       cell = to_two_digits(std::clamp(wanted, finest, coarsest));
-      seconds = seconds_of(writer.text(cell), common);
+      seconds = seconds_of(writer.text(cell), writer.fluid_share(), common);
     }
     lasting = fmt::format(", and the run should take about {:.2g} min here", seconds / 60);
   }

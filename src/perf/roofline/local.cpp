@@ -135,7 +135,10 @@ Roofline measure_roofline(const Backend& backend, Machine machine, std::span<con
 }
 
 StepEstimate estimate_step(const Backend& backend, const Flow& flow) {
-  const double cells = flow.grid.volume();
+  // A listed cell costs more than one of a box, and more of them lie at walls.
+  const double cells = stored_cells(flow) * (!is_sparse(flow)                   ? 1
+                                             : flow.scheme.stores_populations() ? 1.3
+                                                                                : 2.5);
   const std::string name(backend.name());
   std::optional<Machine> machine = is_modelled(backend) ? saved_machine(backend) : std::nullopt;
   const bool is_probed = machine.has_value();

@@ -1,7 +1,5 @@
 #include "sweeps/cuda/device_halo.hpp"
 
-#include "grid/slabs.hpp"
-
 namespace eddyline::cuda {
 namespace {
 
@@ -33,14 +31,6 @@ Owner<cudaStream_t> make_urgent_stream() {
   return {stream, cudaStreamDestroy};
 }
 
-std::vector<Index> padded_indices_in(const Layout& layout, const std::vector<Box>& boxes) {
-  std::vector<Index> padded_indices;
-  for (const Box& box : boxes) {
-    for (Index i = 0; i < box.size(); ++i) padded_indices.push_back(layout.padded_index(cell_in(box, i)));
-  }
-  return padded_indices;
-}
-
 std::byte* bytes_of(const std::shared_ptr<void>& buffer) { return static_cast<std::byte*>(buffer.get()); }
 
 /// Takes a rank's message out of a list. It is empty if there was none.
@@ -55,9 +45,10 @@ Message take_message(std::vector<Message>& messages, int rank) {
 }  // namespace
 
 DeviceHalo::DeviceHalo(const Flow& flow, const Layout& layout, Index cell_bytes, CudaDevice& device)
-    : halo_(flow), comm_(comm_of(flow)), device_(device), cell_bytes_(cell_bytes) {
+    : halo_(flow, layout), comm_(comm_of(flow)), device_(device), cell_bytes_(cell_bytes) {
   if (!flow.grid.subdomain) return;
-  const bool in_pairs = flow.grid.subdomain->whole[0] % 2 == 0;  // Cuts and ghosts along x are always even.
+  // Cuts and ghosts along x are always even.
+  const bool in_pairs = !layout.is_sparse() && flow.grid.subdomain->whole[0] % 2 == 0;
   on_device_ = device.allocate_shared(sent_bytes_ + received_bytes_);
   device.count_bytes(sent_bytes_ + received_bytes_);
   send_layer_ = {device.copy_of(padded_indices_in(layout, halo_.send_layer)),

@@ -7,61 +7,14 @@
 #include "device/cpu/device.hpp"
 #include "device/cpu/processor.hpp"
 #include "device/cpu/work_queue.hpp"
-#include "loops/unified_loops.hpp"
 #include "solver/halo.hpp"
-#include "sweeps/moments/cpu/plane_cells.hpp"
+#include "sweeps/moments/cpu/loops.hpp"
 #include "sweeps/moments/cpu/tile_sweep.hpp"
 #include "sweeps/moments/cpu/tiling.hpp"
 #include "sweeps/sweeps.hpp"
 
 namespace eddyline::cpu {
 namespace {
-
-MomentKernelSet kernels_for([[maybe_unused]] int vector_bytes) {
-#ifdef __x86_64__
-  if (vector_bytes == 64) return moment_kernels<64>();
-  if (vector_bytes == 32) return moment_kernels<32>();
-#endif
-  return moment_kernels<16>();
-}
-
-/// The watchdog asks for the tally often, so this takes it with vectors.
-template <class F, int D>
-class MomentLoops final : public UnifiedLoops<CpuLoops, PlaneCells<F, D>> {
- public:
-  MomentLoops(const LevelContext& level, CellSource<PlaneCells<F, D>> source,
-              const MomentKernels<F, D>& kernels)
-      : UnifiedLoops<CpuLoops, PlaneCells<F, D>>(level, std::move(source)), kernels_(kernels) {}
-
-  Tally tally() override {
-    constexpr Index kRun = 4096;
-    const auto cells = this->counted_cells();
-    const Index plane = cells.storage.plane_size;
-    const auto end_of = [&](Index first) { return std::min(first + kRun, cells.layout.padded_size()); };
-    // A run's first cell stands in for its fastest, which is then looked for in one run alone.
-    const auto add_run = [&](Tally& all, Index run) {
-      Tally sum;
-      for (Index at = run * kRun, count = 0; at < end_of(run * kRun); at += count) {
-        count = std::min(end_of(run * kRun) - at, plane - at % plane);
-        sum.add(kernels_.tally(cells.codec, cells.storage.first_number(at),
-                               cells.segments + at / Segment::kCells, count));
-      }
-      sum.fastest = run * kRun;
-      all.add(sum);
-    };
-    Tally total;
-    CpuLoops::sum(divide_up(cells.layout.padded_size(), kRun), add_run, &total, 1);
-    Tally in_run;
-    for (Index at = total.fastest; at < end_of(total.fastest); ++at) {
-      if (!cells.solid(at)) in_run.add(cells.codec.flow(cells.get(at)), at);
-    }
-    total.fastest = in_run.fastest;
-    return total;
-  }
-
- private:
-  MomentKernels<F, D> kernels_;
-};
 
 /// Shares the tiles of the moment engine among threads.
 template <class F, int D>
@@ -82,11 +35,10 @@ class MomentSweep final : public Sweep {
         queue_(plan_.threads),
         grid_(layout.planes, plan_.spare_planes, plan_.kept_planes, layout.rows * context_.row_length()),
         body_links_(table.body_links.view(level.device)),
-        loops_(level,
-               {[this] { return present(); },
-                table.own_segments.empty() ? context_.segments : level.device.copy_of(table.own_segments),
-                table.first_body_entry},
-               context_.kernels) {
+        loops_(make_moment_loops<F, D>(
+            level, {[this] { return present(); },
+                    table.own_segments.empty() ? context_.segments : level.device.copy_of(table.own_segments),
+                    table.first_body_entry})) {
     level.device.count_bytes(grid_.bytes() + halo_.bytes());
     for (int i = 0; i < plan_.threads; ++i)
       sweeps_.emplace_back(context_, plan_.tile_rows, plan_.steps_a_sweep);
@@ -94,7 +46,7 @@ class MomentSweep final : public Sweep {
   }
 
   [[nodiscard]] const Layout& layout() const override { return context_.layout; }
-  CellLoops& cells() override { return loops_; }
+  CellLoops& cells() override { return *loops_; }
   void use_slips(const SlipArrays& slips) override { context_.boundary.slips = slips; }
   [[nodiscard]] int steps_at_once() const override { return plan_.steps_a_sweep; }
   [[nodiscard]] Overlap overlap() const override { return parts_ ? Overlap::at_end : Overlap::none; }
@@ -122,7 +74,7 @@ class MomentSweep final : public Sweep {
     const Codec<F, D> codec(flow);
     return {.layout = layout,
             .lanes = lanes,
-            .kernels = std::get<MomentKernels<F, D>>(kernels_for(lanes * sizeof(Real))),
+            .kernels = std::get<MomentKernels<F, D>>(chosen_moment_kernels()),
             .setting = {.fluid = make_fluid<Real>(flow),
                         .fixed = codec.fixed,
                         .force_increment = {},
@@ -276,7 +228,7 @@ class MomentSweep final : public Sweep {
   std::vector<TileSweep<F, D>> sweeps_;
   Planes<Stored> grid_;
   LinkView<Real> body_links_;
-  MomentLoops<F, D> loops_;
+  std::unique_ptr<CellLoops> loops_;
 };
 
 }  // namespace

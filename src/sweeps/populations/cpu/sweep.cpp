@@ -6,10 +6,9 @@
 #include "device/cpu/device.hpp"
 #include "device/cpu/processor.hpp"
 #include "device/cpu/work_queue.hpp"
-#include "loops/unified_loops.hpp"
 #include "solver/halo.hpp"
 #include "sweeps/populations/cpu/blocking.hpp"
-#include "sweeps/populations/cpu/jobs.hpp"
+#include "sweeps/populations/cpu/loops.hpp"
 #include "sweeps/sweeps.hpp"
 #include "sweeps/tiles.hpp"
 
@@ -20,16 +19,6 @@ namespace {
 /// from putting all its links in one set of the cache.
 SlotLayout layout_of(const Flow& flow) {
   return {flow.grid, flow.scheme.links(), Segment::kCells, 64 / real_bytes(flow.scheme.precision)};
-}
-
-template <class Real>
-PopulationKernel<Real> kernel_for(const Flow& flow) {
-  [[maybe_unused]] const int vector_bytes = instruction_set().vector_bytes;
-#ifdef __x86_64__
-  if (vector_bytes == 64) return population_kernel<Real, 64>(flow);
-  if (vector_bytes == 32) return population_kernel<Real, 32>(flow);
-#endif
-  return population_kernel<Real, 16>(flow);
 }
 
 struct RowStep {
@@ -44,7 +33,7 @@ class PopulationSweep final : public Sweep {
   PopulationSweep(const LevelContext& level, const PopulationTable<Real>& table)
       : level_(level),
         layout_(layout_of(level.flow)),
-        kernel_(kernel_for<Real>(level.flow)),
+        kernel_(chosen_population_kernel<Real>(level.flow)),
         links_(table.view(level.device, level.sensors)),
         first_of_row_(level.device.copy_of(table.first_of_row)),
         schedule_(plan_population_schedule(level.flow, layout_)),
@@ -53,13 +42,13 @@ class PopulationSweep final : public Sweep {
         halo_(level.flow, L::kSize),
         source_(population_source<L>(level, layout_, table, data_)),
         at_start_(source_.present()),
-        loops_(level, source_) {
+        loops_(make_population_loops(level, source_)) {
     level.device.count_bytes(halo_.bytes());
     start_at_rest();
   }
 
   [[nodiscard]] const Layout& layout() const override { return layout_; }
-  CellLoops& cells() override { return loops_; }
+  CellLoops& cells() override { return *loops_; }
   [[nodiscard]] int steps_at_once() const override { return schedule_.steps_a_sweep; }
 
   /// The first phase needs no ghost rows, but takes each row whole.
@@ -195,7 +184,7 @@ class PopulationSweep final : public Sweep {
   HostHalo<Real> halo_;
   CellSource<PopulationCells<Real, L>> source_;
   PopulationCells<Real, L> at_start_;
-  UnifiedLoops<CpuLoops, PopulationCells<Real, L>> loops_;
+  std::unique_ptr<CellLoops> loops_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "device/cuda/loops.cuh"
 #include "loops/unified_loops.hpp"
 #include "sweeps/populations/cuda/kernels.hpp"
+#include "sweeps/populations/cuda/links.cuh"
 
 namespace eddyline::cuda {
 namespace {
@@ -65,19 +66,7 @@ void PopulationKernels<Real, L>::copy_halo(const Arguments& sweep, Index time, c
 template <class Real, class L>
 void PopulationKernels<Real, L>::complete(const Arguments& sweep, Index time, const Real* time_coefficients,
                                           cudaStream_t stream) {
-  // Thread i takes item i of each list.
-  const LinkCursor& n = sweep.link_counts;
-  const Index longest = std::max({n.bounce, n.interpolated, n.departure, n.probe, n.blend});
-  const auto save = [=] __device__(Index i) {
-    sweep.links.template save<L>({{}, sweep.link_counts, i, longest}, sweep.layout, sweep.data, time,
-                                 time_coefficients);
-  };
-  const auto restore = [=] __device__(Index i) {
-    sweep.links.restore({{}, sweep.link_counts, i, longest}, sweep.layout, sweep.data, time,
-                        time_coefficients);
-  };
-  for_each(longest, save, stream);
-  for_each(longest, restore, stream);
+  complete_links<L>(sweep, time, time_coefficients, stream);
 }
 
 template <class Real, class L>

@@ -49,7 +49,7 @@ AS_ON_HOST(BodyLink);
 typedef struct {
   long padded;
   uint first_link;
-  uint end_link;
+  uint half_way;
 } BodyCell;
 AS_ON_HOST(BodyCell);
 
@@ -109,7 +109,11 @@ kernel void sum_load(GRID_PARAMETERS, long count, global Sum* results, int4 pivo
     const BodyCell cell = cells[first + i];
     const Links sent = sent_by(load_cell(&g, cell.padded), g.fluid);
     Vector force = {{0, 0, 0}};
-    for (uint k = cell.first_link; k < cell.end_link; ++k) {
+    UNROLL for (int link = 0; link < LINKS; ++link) {
+      const real exchanged = (cell.half_way >> link & 1) != 0 ? 2 * sent.v[link] : 0;
+      UNROLL for (int a = 0; a < 3; ++a) force.v[a] += component(link, a) * exchanged;
+    }
+    for (uint k = cell.first_link; k < cells[first + i + 1].first_link; ++k) {
       const BodyLink link = links[k];
       const real arriving = link.shares.v[UPSTREAM] != 0 ? sent_along(&g, link.padded_upstream, link.upstream_link) : 0;
       const real own = own_part(link.shares, sent.v[link.link], sent.v[LINKS - 1 - link.link]);
