@@ -50,8 +50,9 @@ class CpuBackend final : public LevelBackend {
                                       .vector_bytes = cpu::instruction_set().vector_bytes});
   }
 
+  /// A dense sweep passes over most solid cells, and does not have to gather the others.
   [[nodiscard]] double most_fluid_for_sparse(const Scheme& scheme) const override {
-    return scheme.stores_populations() ? 0.6 : 0.25;
+    return scheme.stores_populations() ? 0.03 : 0.07;
   }
 
   [[nodiscard]] int steps_a_sweep(const Flow& flow) const override {

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "boundaries/moment_table.hpp"
-#include "grid/slabs.hpp"
 #include "state/population_scheme.hpp"
 
 namespace eddyline {
@@ -327,34 +326,6 @@ PopulationTable<Real>::PopulationTable(const Flow& flow, const Geometry& geometr
 
 template struct PopulationTable<float>;
 template struct PopulationTable<double>;
-
-std::vector<std::uint32_t> find_partners(const Flow& flow, const Geometry& geometry, const Layout& layout) {
-  const Grid& grid = flow.grid;
-  const int links = flow.scheme.links();
-  const Directions directions =
-      with_lattice(flow.scheme.lattice, []<class L>() { return Directions::of<L>(); });
-  std::vector<std::uint32_t> partners(layout.padded_size() * (links - 1));
-#pragma omp parallel for schedule(dynamic, 64) if (partners.size() > 100000)
-  for (Index row = 0; row < row_count(grid.box()); ++row) {
-    layout.list.for_each_run(row, 0, layout.nx, [&](Index x, Index first, Index count) {
-      Index3 cell = shifted(row_start(grid.box(), row), {x, 0, 0});
-      auto cut = std::ranges::lower_bound(geometry.links, grid.index(cell), {}, &CutLink::cell);
-      for (auto place = static_cast<std::uint32_t>(first); place < first + count; ++place, ++cell[0]) {
-        std::uint32_t closed = 0;
-        for (; cut != geometry.links.end() && cut->cell == grid.index(cell); ++cut)
-          closed |= 1U << cut->direction;
-        for (const int direction : directions.moving) {
-          const auto end = (closed >> direction & 1U) == 0 ? grid.follow(cell, direction) : std::nullopt;
-          // What a slip face reflects comes back by a Blend.
-          if (!end || end->direction != direction) continue;
-          partners[partner_offset(place, directions.link[direction], links)] =
-              static_cast<std::uint32_t>(layout.padded_index(end->cell));
-        }
-      }
-    });
-  }
-  return partners;
-}
 
 double population_bytes(const Flow& flow, const SlotLayout& layout, int real_bytes) {
   const double rows = static_cast<double>(layout.rows) * static_cast<double>(layout.planes);

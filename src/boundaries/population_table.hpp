@@ -52,9 +52,6 @@ struct PopulationTable {
   std::vector<Index> first_body_cell;  ///< For each body, and one past the last.
 };
 
-/// Those of a ListedLayout.
-std::vector<std::uint32_t> find_partners(const Flow& flow, const Geometry& geometry, const Layout& layout);
-
 /// An estimate of the bytes of a grid and its table that counts the faces of the domain but not the bodies.
 double population_bytes(const Flow& flow, const SlotLayout& layout, int real_bytes);
 

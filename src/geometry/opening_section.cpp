@@ -101,23 +101,32 @@ std::vector<End> link_ends(const Grid& grid, std::span<const CutLink> links, con
   return ends;
 }
 
-/// `radius` takes in the whole cap.
-double section_area(const Opening& opening, int dimensions, double radius, std::span<const End> cap,
-                    std::span<const End> walls) {
-  // A link that would come in through the rim from a solid cell does not exist. For each of those, another
-  // leaves through the rim. A wall that goes on in the cap's plane takes no link from it.
+/// The areas of the links that walls stop on their way to the cap's plane.
+struct StoppedLinks {
   double through_rim = 0;
-  double beyond_disc = 0;
-  for (const End& end : walls) {
-    const bool is_within = end.short_of_plane || opening.off_axis(end.point) < radius + kSlack;
-    if (end.would_cross) (is_within ? through_rim : beyond_disc) += end.area;
+  double beyond_disc = 0;  ///< By a wall that goes on in that plane.
+
+  /// `radius` takes in the whole cap.
+  StoppedLinks(const Opening& opening, double radius, std::span<const End> walls) {
+    for (const End& end : walls) {
+      const bool is_within = end.short_of_plane || opening.off_axis(end.point) < radius + kSlack;
+      if (end.would_cross) (is_within ? through_rim : beyond_disc) += end.area;
+    }
   }
-  const bool is_in_wall = beyond_disc > through_rim / 4 && radius > 4;
+
+  [[nodiscard]] bool show_a_hole() const { return beyond_disc > through_rim / 4; }
+};
+
+double section_area(const Opening& opening, int dimensions, double radius, std::span<const End> cap,
+                    const StoppedLinks& stopped) {
+  const bool is_in_wall = stopped.show_a_hole() && radius > 4;
   const auto depth_of = [&](const End& end) {  // Measured so that equal steps take in equal areas.
     const double aside = opening.off_axis(end.point);
     return dimensions == 3 ? (radius * radius - aside * aside) / (2 * radius) : radius - aside;
   };
-  double area = through_rim;
+  // A link that would come in through the rim from a solid cell does not exist. For each of those, another
+  // leaves through the rim. A wall that goes on in the cap's plane takes no link from it.
+  double area = stopped.through_rim;
   for (const End& end : cap) area += end.area * (is_in_wall ? feathered(depth_of(end)) : 1);
   return area;
 }
@@ -191,7 +200,9 @@ OpeningSection::OpeningSection(const Flow& flow, const Geometry& geometry, int n
     middle_ += end.point / static_cast<double>(cap.size());
     radius = std::max(radius, opening.off_axis(end.point));
   }
-  area_ = section_area(opening, dimensions_, radius, cap, walls);
+  const StoppedLinks stopped(opening, radius, walls);
+  area_ = section_area(opening, dimensions_, radius, cap, stopped);
+  ends_a_duct_ = stopped.through_rim > 0 && !stopped.show_a_hole();
   std::vector<Vec3> rim;
   for (const End& end : walls) {
     const Vec3 offset = across(normal_, end.point - opening.center);
@@ -257,6 +268,10 @@ double OpeningSection::continued_profile(const Vec3& point) const {
 double OpeningSection::profile(const Vec3& point) const {
   const double laminar = std::max(continued_profile(point), kLeastSpeed);
   return is_turbulent_ ? std::pow(laminar, 1.0 / 7) : laminar;
+}
+
+double OpeningSection::pressure_weight(const Vec3& point) const {
+  return ends_a_duct_ ? profile(point) / (is_turbulent_ ? std::pow(peak_, 1.0 / 7) : peak_) : 1;
 }
 
 double OpeningSection::contour_gap(int k) const {

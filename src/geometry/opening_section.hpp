@@ -24,6 +24,13 @@ class OpeningSection {
   /// Across the opening's normal. In 2D a length.
   [[nodiscard]] double area() const { return area_; }
 
+  /// Whether walls lead up to it, rather than spread round it as they do round a hole.
+  [[nodiscard]] bool ends_a_duct() const { return ends_a_duct_; }
+
+  /// How much a point counts in the opening's pressure, up to about 1. In a duct that goes with the profile,
+  /// as cells at the wall have the wall rule's error.
+  [[nodiscard]] double pressure_weight(const Vec3& point) const;
+
   /// The shape of the velocity, at any scale. A parabolic one is that of developed laminar flow along a duct
   /// of this section, and a turbulent one its seventh root. A pressure opening's is parabolic, or uniform
   /// between walls that the wall model lets slip.
@@ -51,6 +58,7 @@ class OpeningSection {
 
   int dimensions_;
   bool is_turbulent_;
+  bool ends_a_duct_ = false;
   Vec3 normal_;
   Vec3 middle_;
   double area_ = 0;

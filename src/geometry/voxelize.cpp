@@ -117,7 +117,10 @@ Index claim_for(std::span<const Box> boxes, SolidMask& solid, const SolidRun& ru
 }
 
 Solids fill(const Grid& grid, std::span<const Body> bodies, std::span<const PlacedSurface> surfaces,
-            const Scope& scope, Geometry& geometry) {
+            std::span<const Opening> openings, const Scope& scope, Geometry& geometry) {
+  const auto is_at_opening = [finder = OpeningFinder(openings)](const Vec3& point) {
+    return finder.is_near_any(point);
+  };
   Solids solids{Rows<OwnedSpan>(scope.filled), std::vector<int>(bodies.size())};
   Ducts::Cells ducts;
   if (std::ranges::any_of(surfaces, &PlacedSurface::is_duct))
@@ -135,7 +138,7 @@ Solids fill(const Grid& grid, std::span<const Body> bodies, std::span<const Plac
       solids.owners[solids.owners.row(run.y, run.z)].push_back({run.x, static_cast<std::uint16_t>(owner)});
     }
     solids.has_cells[i] = (is_duct ? ducts.holds_cells[i] : !runs.empty()) ? 1 : 0;
-    if (const std::string defects = surface ? surface->defects() : ""; !defects.empty()) {
+    if (const std::string defects = surface ? surface->defects(is_at_opening) : ""; !defects.empty()) {
       geometry.warnings.push_back(fmt::format("{}: {}", subject_of(bodies[i]), defects));
     }
   }
@@ -195,7 +198,7 @@ class Voxelizer {
       std::vector<PlacedSurface> surfaces;
       surfaces.reserve(bodies.size());
       for (const Body& body : bodies) surfaces.push_back(place(grid, body));
-      const Solids solids = fill(grid, bodies, surfaces, scope, geometry);
+      const Solids solids = fill(grid, bodies, surfaces, options.openings, scope, geometry);
       note_cells(solids, geometry, volume);
       geometry.links = find_cut_links(grid, surfaces, geometry.solid, solids.owners, options, scope);
       geometry.group_surfaces = group_surfaces(bodies, surfaces);

@@ -21,7 +21,7 @@ struct CellSource {
 template <class L, class Real, class Table>
 CellSource<PopulationCells<Real, L>> population_source(const LevelContext& level, const SlotLayout& layout,
                                                        const Table& table, Real* data,
-                                                       const std::uint32_t* partners = nullptr) {
+                                                       const Partners& partners = {}) {
   Device& device = level.device;
   const PopulationCells<Real, L> cells{{{layout, {}, {}},
                                         layout,

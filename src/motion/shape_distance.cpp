@@ -117,7 +117,7 @@ class MeshDistance final : public ShapeDistance {
     return surface_->encloses(surface::from_lattice(point));
   }
 
-  [[nodiscard]] std::string defects() const override { return surface_->defects(); }
+  [[nodiscard]] std::string defects() const override { return surface_->defects(nullptr); }
 
  private:
   TriangleTree tree_;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "geometry/opening_donors.hpp"
+#include "geometry/pressure_taps.hpp"
 #include "numerics/dense_solve.hpp"
 #include "reference/faces.hpp"
 
@@ -39,6 +40,10 @@ Vec3 OpeningLinks::point_on(const CutLink& link, double fraction) const {
 double OpeningLinks::area_of(const CutLink& link) const {
   return -6 * weight(link.direction, flow_.scheme.lattice) *
          dot(link_vector(link.direction), opening_of(link).normal);
+}
+
+double OpeningLinks::pressure_area_of(const CutLink& link) const {
+  return area_of(link) * sections_[link.opening - 1].pressure_weight(point_on(link, 0));
 }
 
 std::optional<Arrival> OpeningLinks::neighbour(Index cell, int direction) const {
@@ -130,8 +135,8 @@ void OpeningLinks::trim(std::size_t opening, Index step, double measured, double
   double area = 0;
   for (const CutLink& link : geometry_.links) {
     if (link.opening != opening + 1) continue;
-    sum += area_of(link) * imposed_density(link, static_cast<double>(step));
-    area += area_of(link);
+    sum += pressure_area_of(link) * imposed_density(link, static_cast<double>(step));
+    area += pressure_area_of(link);
   }
   trims_[opening] += share * (sum / area - measured);
 }
@@ -266,13 +271,14 @@ std::vector<OpeningFlow> OpeningLinks::measure(Index step, const Collided& colli
   for (const CutLink& link : geometry_.links) {
     if (link.opening == 0 || weight(link.direction, flow_.scheme.lattice) == 0) continue;
     const Populations own = collided(link.cell);
-    double density = density_of(own);
-    if (const auto behind = neighbour(link.cell, opposite(link.direction)))
-      density += link.fraction * (density - density_of(collided(flow_.grid.index(behind->cell))));
+    double density = 0;
+    for (const auto& [cell, share] : pressure_taps(flow_.grid, geometry_, link, opening_of(link).normal,
+                                                   sections_[link.opening - 1].ends_a_duct()))
+      density += share * density_of(collided(cell));
     OpeningFlow& flow = flows[link.opening - 1];
     flow.flow_rate += returned(link, step, collided) - own[link.direction];
-    flow.excess_density += area_of(link) * (density - 1);
-    areas[link.opening - 1] += area_of(link);
+    flow.excess_density += pressure_area_of(link) * (density - 1);
+    areas[link.opening - 1] += pressure_area_of(link);
   }
   for (std::size_t i = 0; i < flows.size(); ++i) flows[i].excess_density /= areas[i];
   return flows;

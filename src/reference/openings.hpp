@@ -53,6 +53,7 @@ class OpeningLinks {
   }
   [[nodiscard]] Vec3 point_on(const CutLink& link, double fraction) const;
   [[nodiscard]] double area_of(const CutLink& link) const;
+  [[nodiscard]] double pressure_area_of(const CutLink& link) const;
   [[nodiscard]] std::optional<Arrival> neighbour(Index cell, int direction) const;
   [[nodiscard]] double imposed_density(const CutLink& link, double time) const;
   [[nodiscard]] Vec3 velocity(const CutLink& link, double time) const;

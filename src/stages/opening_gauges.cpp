@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "geometry/pressure_taps.hpp"
 #include "solver/level.hpp"
 #include "stages/registry.hpp"
 
@@ -34,9 +35,33 @@ class GaugeBuilder {
     for (const BoundaryLink& link : links) {
       if (!link.is_opening() || link_weight(flow_.scheme.lattice, link.direction) == 0) continue;
       add_flux(cell, link);
-      add_density(
-          cell, link,
-          std::ranges::find(links, opposite(link.direction), &BoundaryLink::direction) != links.end());
+    }
+  }
+
+  /// A tap may lie on another rank than its link, so all ranks must call it.
+  void add_taps(const Geometry& whole) {
+    struct Weighted {
+      Index opening;
+      PressureTap tap;
+    };
+    const Grid& grid = whole_of(flow_).grid;
+    const Box owned = shifted(owned_, flow_.grid.placement().first);
+    std::vector<Weighted> taps;
+    for (const CutLink& link : whole.links) {
+      if (link.opening == 0 || !owned.contains(grid.cell(link.cell))) continue;
+      const int opening = link.opening - 1;
+      const OpeningSection& section = forcing_.section(opening);
+      const double area = link_area(flow_, opening, link.direction) *
+                          section.pressure_weight(Grid::center(grid.cell(link.cell)));
+      openings_[opening].area.add(area);
+      for (const auto& [cell, weight] :
+           pressure_taps(grid, whole, link, flow_.openings[opening].normal, section.ends_a_duct()))
+        taps.push_back({opening, {cell, coarsened(area * weight)}});
+    }
+    for (const auto& [opening, tap] : comm_of(flow_).join(taps)) {
+      if (!owned.contains(grid.cell(tap.cell))) continue;
+      const Index padded = layout_.padded_index(flow_.grid.from_whole(grid.cell(tap.cell)));
+      openings_[opening].cells[padded].density_weight += tap.weight;
     }
   }
 
@@ -64,17 +89,6 @@ class GaugeBuilder {
     }
   }
 
-  /// The density where the link meets the opening, from the cell and the one behind it.
-  void add_density(const Index3& cell, const BoundaryLink& link, bool in_gap) {
-    const double area = link_area(flow_, link.opening, link.direction);
-    const double reach = in_gap ? 0 : link.fraction;
-    if (owned_.contains(cell)) openings_[link.opening].area.add(area);
-    at(link, cell).density_weight += coarsened(area * (1 + reach));
-    if (!in_gap)
-      at(link, flow_.grid.follow(cell, opposite(link.direction))->cell).density_weight -=
-          coarsened(area * reach);
-  }
-
   const Flow& flow_;
   Box owned_;
   GaugeCell ghost_;  ///< Takes what is another rank's to count.
@@ -91,6 +105,7 @@ class OpeningGauges final : public Stage {
     for_each_boundary_cell(
         level.flow(), level.geometry(), level.forcing(),
         [&](const Index3& cell, std::span<const BoundaryLink> links) { builder.add(cell, links); });
+    builder.add_taps(whole_of(level.geometry()));
     std::vector<GaugeCell> cells;
     std::vector<Index> starts{0};
     for (const Weights& opening : std::move(builder).finish()) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "boundaries/boundary_links.hpp"
+#include "geometry/opening_section.hpp"
 #include "physics/ramp.hpp"
 #include "stages/imposed_flow.hpp"
 
@@ -16,13 +17,19 @@ PressureTrim::PressureTrim(const Flow& flow, const Geometry& geometry)
   // Where pressures alone drive a flow between plain walls, it is developed at the openings, and the copy is
   // more exact than the measure.
   if (openings_.empty() || (!imposes_a_flow(flow) && !flow.wall_model)) return;
+  std::vector<std::optional<OpeningSection>> sections(openings_.size());
+  for (int i = 0; i < std::ssize(openings_); ++i) {
+    if (openings_[i].density.depends_on_space()) sections[i].emplace(flow, geometry, i);
+  }
   for (const CutLink& link : geometry.links) {
     if (link.opening == 0 || openings_[link.opening - 1].kind != OpeningKind::pressure) continue;
     std::vector<Point>& points = points_[link.opening - 1];
     const double area = link_area(flow, link.opening - 1, link.direction);
-    if (area != 0 && (points.empty() || openings_[link.opening - 1].density.depends_on_space()))
-      points.push_back(
-          {Grid::center(flow.grid.cell(link.cell)) + link.fraction * link_vector_of(link.direction), area});
+    const auto& section = sections[link.opening - 1];
+    if (area == 0 || (!points.empty() && !section)) continue;
+    const Vec3 center = Grid::center(flow.grid.cell(link.cell));
+    points.push_back({center + link.fraction * link_vector_of(link.direction),
+                      section ? area * section->pressure_weight(center) : area});
   }
 }
 

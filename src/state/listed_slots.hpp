@@ -17,21 +17,43 @@ EDDYLINE_INLINE Index listed_offset(std::uint32_t place, int k, int width) {
   return Index{place / kListedBlock} * (width * kListedBlock) + (k * kListedBlock + place % kListedBlock);
 }
 
-/// Of a cell's entry in ListedLayout::partners, for a link that moves.
-EDDYLINE_INLINE Index partner_offset(std::uint32_t place, int link, int links) {
-  return listed_offset(place, link - (link > links / 2 ? 1 : 0), links - 1);
-}
+/// For each link that moves, the place at its other end. Those of a block's cells along one link make a row.
+/// They lie close together, so a byte for each says how far it is from the row's base.
+struct Partners {
+  /// Besides zero, for a link with no partner. A row that is too wide for bytes has this for all its others.
+  static constexpr std::uint8_t kFar = 255;
+
+  const std::uint8_t* steps = nullptr;
+  const std::uint32_t* bases = nullptr;
+  const std::uint32_t* far_rows =
+      nullptr;  ///< The places of the wide rows, whose bases count these rows instead.
+
+  EDDYLINE_INLINE static Index row_of(std::uint32_t place, int link, int links) {
+    return Index{place / kListedBlock} * (links - 1) + (link - (link > links / 2 ? 1 : 0));
+  }
+
+  /// Zero if there is none.
+  [[nodiscard]] EDDYLINE_INLINE std::uint32_t at(Index row, std::uint32_t lane) const {
+    return from(steps[row * kListedBlock + lane], bases[row], lane);
+  }
+  [[nodiscard]] EDDYLINE_INLINE std::uint32_t from(std::uint32_t step, std::uint32_t base,
+                                                   std::uint32_t lane) const {
+    if (step == kFar) return far_rows[Index{base} * kListedBlock + lane];
+    return step == 0 ? 0 : base + step;
+  }
+};
 
 /// The slots as they are dealt in one step. It has the functions of Slots.
 template <class Real>
 struct ListedSlots {
   Real* data;
-  const std::uint32_t* partners;  ///< Null in even steps.
+  Partners partners;  ///< None in even steps.
   int links;
 
   /// The place whose slot a link uses in this step, or zero for the cell's own.
   [[nodiscard]] EDDYLINE_INLINE std::uint32_t partner(std::uint32_t place, int link) const {
-    return partners != nullptr && link != links / 2 ? partners[partner_offset(place, link, links)] : 0;
+    if (partners.steps == nullptr || link == links / 2) return 0;
+    return partners.at(Partners::row_of(place, link, links), place % kListedBlock);
   }
   [[nodiscard]] EDDYLINE_INLINE Real& at(std::uint32_t place, int link, std::uint32_t partner) const {
     return data[listed_offset(partner != 0 ? partner : place, partner != 0 ? links - 1 - link : link, links)];
@@ -64,14 +86,14 @@ struct ListedSlots {
 
 /// What boundary links need of a SlotLayout.
 struct ListedLayout {
-  const std::uint32_t* partners;  ///< For each link that moves, the place at its other end, or zero.
+  Partners partners;
   int links;
 
   [[nodiscard]] EDDYLINE_INLINE static Index locate(Index padded) { return padded; }
 
   template <class Real>
   [[nodiscard]] EDDYLINE_INLINE ListedSlots<Real> slots(Real* data, Index time) const {
-    return {data, time % 2 == 0 ? nullptr : partners, links};
+    return {data, time % 2 == 0 ? Partners{} : partners, links};
   }
 };
 

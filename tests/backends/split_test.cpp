@@ -125,6 +125,8 @@ using Sparse = Split;
 TEST_P(Sparse, GivesTheSameBitsInAnyBlocks) {
   Random random(std::hash<std::string>()(GetParam().name()) % 1000);
   for (const StartedTrial& started : started_trials(dimensions())) {
+    // Each of the processor's many targets takes a share of the trials.
+    if (GetParam().backend->name() == "cpu" && random.chance(0.75)) continue;
     const Index3 blocks =
         random.chance(0.6) ? Index3{1, 1, 1} : random_blocks(started.trial.problem.grid(), random);
     const Tuning tuning{.cut_axes = random.chance(0.2) ? 0b111U : 0U, .stages_halo = random.chance(0.5)};

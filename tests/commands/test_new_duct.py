@@ -58,9 +58,21 @@ def test_the_case_gives_poiseuilles_pressure_drop(eddyline, new, solids, inlet):
     assert first["center"] == pytest.approx(1e-3 * inlet * AXIS, abs=1e-5)
     assert first["normal"] == pytest.approx(-AXIS if inlet else AXIS, abs=1e-3)
     summary = eddyline.run("a.toml", "output={ fields = false, images = false }", "run.grid_error=false")
+    assert not any("open edges" in warning for warning in summary["warnings"])
     assert summary["pressure_drop"] == pytest.approx(
         8 * 1.002e-3 * 0.024 * 1e-7 / (math.pi * 0.004**4), rel=0.05
     )
+
+
+def test_the_ends_of_a_short_pipe_add_no_pressure_drop_with_the_cumulant(eddyline, new):
+    new({"pipe": wall()}, "--flow-rate", "0.6 mL/s", "--cells", "4e4")
+    probes = ", ".join(
+        f'{{ name = "p{i}", position = {(1e-3 * LENGTH * i / 4 * AXIS).tolist()} }}' for i in (1, 3)
+    )
+    quiet = ("output={ fields = false, images = false }", "run.grid_error=false")
+    summary = eddyline.run("a.toml", f"probe=[{probes}]", "solver.collision=cumulant", *quiet)
+    along_the_middle_half = summary["probes"]["p1"]["pressure"] - summary["probes"]["p3"]["pressure"]
+    assert summary["pressure_drop"] == pytest.approx(2 * along_the_middle_half, rel=0.05)
 
 
 def test_a_waveform_runs_for_three_beats_on_cells_that_suit_this_machine(eddyline, new, tmp_path):

@@ -68,7 +68,7 @@ def test_any_scan_of_a_slit_gives_its_permeability(eddyline, new, tmp_path, name
 def test_a_sealed_pore_is_not_computed(eddyline, new, tmp_path):
     np.save(tmp_path / "mask.npy", ROCK)
     new("mask.npy")
-    summary = eddyline.run("a.toml", "run.grid_error=false", "output.images=false")
+    summary = eddyline.run("a.toml", "solver.memory=sparse", *QUIET)
     assert summary["levels"][0]["updated_cells"] == 4 * 8 * 6
     assert summary["porosity"] == pytest.approx(1 - ROCK.mean())
 
@@ -93,6 +93,10 @@ def test_a_sandstones_relaxation_time_is_chosen_and_does_not_change_the_answer(e
     assert own["status"] == "steady"
     assert 0.51 < float(own["choices"]["run.relaxation_time"]["value"]) < 0.6
     assert own["permeability"] == pytest.approx(other["permeability"], rel=0.005)
+    usual = eddyline.run(
+        examples / "sandstone.toml", "run.relaxation_time=1", f"run.steps={3 * own['steps']}", *QUIET
+    )
+    assert usual["status"] == "finished"  # It is not yet steady after three times the steps.
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ from support.program import overrides
 from support.ranks import Ranks, run, skip_without_mpi
 from support.readers import read_field, read_levels
 
-# A thin pipe from one corner of its box to the other.
+# A thin pipe that lies obliquely in its box.
 PIPE = """
 fluid = { viscosity = 0.01 }
-domain = { size = [4, 3, 3], cell_size = 0.1 }
+domain = { size = [4, 5, 4], cell_size = 0.1 }
 probe = [{ name = "middle", position = [2, 1.5, 1.5] }]
 slice = [{ name = "cut", axis = "z", position = 1.5, stride = 2 }]
 run = { steps = 60, average_from = 0.05, steady = 1e-9, grid_error = false }
@@ -89,9 +89,14 @@ def test_ranks_resume_what_one_wrote_and_write_the_same_arrays(eddyline, pipe, t
 
 
 def test_a_box_that_is_nearly_all_solid_is_written_in_blocks(eddyline, pipe, tmp_path):
+    pipe.write_text(PIPE.replace("steps = 60,", "steps = 60, ramp_time = 0.1, lattice_velocity = 0.05,"))
     small = run(eddyline, pipe, "small")
-    large = run(eddyline, pipe, "large", "domain.size=[44, 44, 40]", "domain.origin=[-11, -11, -11]", "slice=[]")
-    assert large["openings"]["out"]["flow_rate"] == pytest.approx(small["openings"]["out"]["flow_rate"], rel=1e-4)
+    large = run(
+        eddyline, pipe, "large", "domain.size=[44, 44, 40]", "domain.origin=[-11, -11, -11]", "slice=[]"
+    )
+    assert large["openings"]["out"]["flow_rate"] == pytest.approx(
+        small["openings"]["out"]["flow_rate"], rel=1e-4
+    )
     assert large["bytes_per_cell"] < 0.05
     (blocks,) = read_levels(next((tmp_path / "large").glob("fields_*.vthb")))
     image = read_field(next((tmp_path / "small").glob("fields_*.vti")))[1]

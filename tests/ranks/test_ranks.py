@@ -139,7 +139,11 @@ boundary = { x_min = { type = "velocity", velocity = [1, 0, 0] }, x_max = "outfl
 REFINED = "refine=[{ min = [0.4, 1, 0.4], max = [1.1, 1.6, 1.8], level = 1 }]"
 
 
-@pytest.mark.parametrize("settings", [[], [REFINED, "solver.precision=16bit"]], ids=["one grid", "refined"])
+@pytest.mark.parametrize(
+    "settings",
+    [[], ["solver.memory=sparse"], [REFINED, "solver.precision=16bit"]],
+    ids=["one grid", "sparse", "refined"],
+)
 def test_ranks_share_the_fluid_and_not_the_box(eddyline, tmp_path, settings):
     (tmp_path / "a.toml").write_text(LOPSIDED)
     one = run(eddyline, "a.toml", "1", *settings)
@@ -150,13 +154,13 @@ def test_ranks_share_the_fluid_and_not_the_box(eddyline, tmp_path, settings):
         one["bodies"]["ball"]["force"], rel=1e-9, abs=1e-12
     )
     assert (tmp_path / "4/line_across.csv").read_text() == (tmp_path / "1/line_across.csv").read_text()
-    if settings:
+    if REFINED in settings:
         return
     expect_same_fields(tmp_path / "1", tmp_path / "4")
     pieces = [read_field(path)[1] for path in (tmp_path / "4").glob("fields.part*40.vti")]
     fluid = [np.count_nonzero(piece["solid"] == 0) for piece in pieces]
     assert len(fluid) == 4
-    assert min(fluid) > 0.05 * sum(fluid)  # Equal boxes would leave one with none.
+    assert min(fluid) > (0.15 if settings else 0.05) * sum(fluid)  # Equal boxes would leave one with none.
 
 
 def test_a_checkpoint_resumes_on_other_ranks(eddyline, tmp_path):

@@ -69,7 +69,7 @@ class CudaBackend final : public LevelBackend {
   }
 
   [[nodiscard]] double most_fluid_for_sparse(const Scheme& scheme) const override {
-    return scheme.stores_populations() ? 0.6 : 0.25;
+    return scheme.stores_populations() ? 0.5 : 0.25;
   }
 
   [[nodiscard]] int steps_a_sweep(const Flow& flow) const override {

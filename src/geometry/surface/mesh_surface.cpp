@@ -227,7 +227,11 @@ class MeshSurface final : public Surface {
     return {normal / norm(normal)};
   }
 
-  [[nodiscard]] std::string defects() const override { return mesh_.defects.describe(); }
+  [[nodiscard]] std::string defects(const std::function<bool(const Vec3&)>& is_meant_open) const override {
+    Defects found = mesh_.defects;
+    if (is_meant_open) std::erase_if(found.open_edges, is_meant_open);
+    return found.describe();
+  }
 
   [[nodiscard]] const RepairedMesh* mesh() const override { return &mesh_; }
 

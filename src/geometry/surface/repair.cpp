@@ -232,7 +232,9 @@ class Repair {
 
   void count_bad_edges() {
     for_each_edge(topology_.loose, [&](std::span<const Side> sides) {
-      if (sides.size() == 1) ++defects_.open_edges;
+      if (sides.size() == 1)
+        defects_.open_edges.push_back((mesh_.vertices[sides[0].edge[0]] + mesh_.vertices[sides[0].edge[1]]) /
+                                      2);
       if (sides.size() > 2) ++defects_.branching_edges;
     });
   }
@@ -457,7 +459,7 @@ std::string Defects::describe() const {
     if (count > 0)
       list += fmt::format("{}{} {}{}", list.empty() ? "" : ", ", count, count == 1 ? one : many, rest);
   };
-  add(open_edges, "open edge", "open edges", "");
+  add(open_edges.size(), "open edge", "open edges", "");
   add(branching_edges, "edge", "edges", " shared by more than two triangles");
   add(duplicate_triangles, "duplicate triangle", "duplicate triangles", " (dropped)");
   add(flipped_triangles, "flipped triangle", "flipped triangles", " (turned)");
@@ -466,7 +468,7 @@ std::string Defects::describe() const {
   add(buried_parts, "part", "parts",
       " wholly inside others (taken as fluid; make an obstacle a body of its own)");
   if (list.empty()) return list;
-  const bool has_holes = open_edges > 0 && sheet_triangles == 0;
+  const bool has_holes = !open_edges.empty() && sheet_triangles == 0;
   return fmt::format("its mesh has {}. {}", list,
                      has_holes ? "Holes are bridged; check that the body's volume is as you expect."
                                : "Check that the body's volume is as you expect.");

@@ -8,7 +8,7 @@
 namespace eddyline::surface {
 
 struct Defects {
-  std::size_t open_edges = 0;       ///< Used by one triangle.
+  std::vector<Vec3> open_edges;     ///< The middles of those that only one triangle uses.
   std::size_t branching_edges = 0;  ///< Used by more than two.
   std::size_t duplicate_triangles = 0;
   std::size_t flipped_triangles = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -156,7 +157,9 @@ class Surface {
   [[nodiscard]] virtual std::vector<Vec3> normals(const Contact& contact, const Vec3& point) const = 0;
 
   /// What was wrong with the shape and how it is treated. Empty if nothing was.
-  [[nodiscard]] virtual std::string defects() const { return {}; }
+  [[nodiscard]] virtual std::string defects(const std::function<bool(const Vec3&)>& /*is_meant_open*/) const {
+    return {};
+  }
 
   /// Null unless it is a mesh.
   [[nodiscard]] virtual const RepairedMesh* mesh() const { return nullptr; }

@@ -3,67 +3,73 @@
 #include <algorithm>
 #include <limits>
 
+#include "grid/slabs.hpp"
+
 namespace eddyline {
 namespace {
 
-/// The planes of a column without its rim, which costs two more.
-constexpr Index kLeastDepth = 8;
-constexpr Index kMostDepth = 64;
+/// The planes of a column without its rim, which costs two more. Taller ones fall out of step with their
+/// neighbours, and then miss their rims in the cache.
+constexpr Index kLeastDepth = 4;
+constexpr Index kMostDepth = 16;
 
-/// Columns that stand side by side along x, each as tall as its fluid is unbroken.
-std::vector<Column> columns_of_band(const Layout& layout, const ColumnSection& section, Index first_row,
-                                    Index end_row) {
-  const int own_width = section.width - 2;
-  const int rim = section.rows > 1 ? 1 : 0;
-  std::vector<Column> columns;
-  std::vector<Index> latest(layout.nx / own_width + 1, -1);  // The topmost column at each x so far.
-  for (int plane = 0; plane < layout.planes; ++plane) {
-    for (Index row = first_row; row < end_row; ++row) {
-      layout.list.for_each_run(
-          row + layout.rows * plane, 0, layout.nx, [&](Index x, Index /*place*/, Index count) {
-            for (Index i = (x + 1) / own_width; i <= (x + count) / own_width; ++i) {
-              // Two columns would read a gap of two planes as their rims anyway.
-              if (latest[i] < 0 || columns[latest[i]].plane + columns[latest[i]].planes + 1 < plane) {
-                latest[i] = std::ssize(columns);
-                columns.push_back({0, static_cast<int>(i) * own_width - 2, static_cast<int>(first_row) - rim,
-                                   plane - 1, 0});
-              }
-              columns[latest[i]].planes = plane + 2 - columns[latest[i]].plane;
-            }
-          });
-    }
+/// Adds the columns that cover the fluid of a band, which is a Box of x, rows and planes. Each starts where
+/// the fluid does.
+void cover_band(const Layout& layout, const ColumnSection& section, const Box& band,
+                std::vector<Column>& columns) {
+  struct Planes {
+    Index first = std::numeric_limits<Index>::max();
+    Index last = -1;
+  };
+  std::vector<Planes> fluid(layout.nx);
+  for (Index i = 0; i < row_count(band); ++i) {
+    const Index3 start = row_start(band, i);
+    layout.list.for_each_run(start[1] + layout.rows * start[2], 0, layout.nx,
+                             [&](Index x, Index /*place*/, Index count) {
+                               for (Planes& planes : std::span(fluid).subspan(x, count))
+                                 planes = {std::min(planes.first, start[2]), start[2]};
+                             });
   }
-  return columns;
+  for (Index x = 0; x < layout.nx;) {
+    if (fluid[x].last < 0) {
+      ++x;
+      continue;
+    }
+    const Index rim = (x + 1) / 2 * 2 - 2;
+    Planes all;
+    for (; x < std::min(rim + section.width - 1, layout.nx); ++x)
+      all = {std::min(all.first, fluid[x].first), std::max(all.last, fluid[x].last)};
+    columns.push_back({0, static_cast<int>(rim), static_cast<int>(band.begin[1]) - (section.rows > 1 ? 1 : 0),
+                       static_cast<int>(all.first) - 1, static_cast<int>(all.last - all.first) + 3});
+  }
 }
 
-std::vector<Column> tall_columns(const Layout& layout, const ColumnSection& section) {
+/// All lie within slabs of equal depth. Those that run at the same time then march side by side.
+std::vector<Column> cover_grid(const Layout& layout, const ColumnSection& section, Index least_count) {
   const Index own_rows = std::max(section.rows - 2, 1);
-  std::vector<std::vector<Column>> bands(divide_up(layout.rows, own_rows));
-#pragma omp parallel for schedule(dynamic) if (layout.padded_size() > 100000)
-  for (Index i = 0; i < std::ssize(bands); ++i)
-    bands[i] = columns_of_band(layout, section, i * own_rows, std::min((i + 1) * own_rows, layout.rows));
-  std::vector<Column> all;
-  for (const std::vector<Column>& band : bands) all.insert(all.end(), band.begin(), band.end());
-  return all;
-}
-
-/// Columns that run at the same time then lie side by side, and find their rims in the cache.
-std::vector<Column> cut_and_sorted(const std::vector<Column>& tall, Index least_count) {
-  Index planes = 0;
-  for (const Column& column : tall) planes += column.planes;
+  // They are usually a little over half full.
+  const Index planes = 2 * layout.list.end / (own_rows * (section.width - 2));
   const Index depth = std::clamp(planes / least_count, kLeastDepth, kMostDepth);
-  std::vector<Column> all;
-  for (const Column& column : tall) {
-    const int own = column.planes - 2;
-    const auto parts = static_cast<int>(divide_up(own, depth));
-    for (int part = 0; part < parts; ++part) {
-      const auto start = [&](int i) { return static_cast<int>(Index{own} * i / parts); };
-      all.push_back({0, column.x, column.row, column.plane + start(part), start(part + 1) - start(part) + 2});
+  std::vector<std::vector<Column>> slabs(divide_up(layout.planes, depth));
+#pragma omp parallel for schedule(dynamic) if (layout.padded_size() > 100000)
+  for (Index slab = 0; slab < std::ssize(slabs); ++slab) {
+    const Index first = slab * depth;
+    const Index end = std::min(first + depth, layout.planes);
+    const auto has_fluid = [&](Index row) {
+      const std::uint32_t* runs = layout.list.first_run_of_row + row;
+      for (Index plane = first; plane < end; ++plane) {
+        if (runs[layout.rows * plane] < runs[layout.rows * plane + 1]) return true;
+      }
+      return false;
+    };
+    for (Index row = 0; row < layout.rows; row += has_fluid(row) ? own_rows : 1) {
+      if (has_fluid(row))
+        cover_band(layout, section,
+                   {{0, row, first}, {layout.nx, std::min(row + own_rows, layout.rows), end}}, slabs[slab]);
     }
   }
-  std::ranges::sort(all, {}, [&](const Column& column) {
-    return std::tuple((column.plane + column.planes / 2) / depth, column.row, column.x, column.plane);
-  });
+  std::vector<Column> all;
+  for (const std::vector<Column>& slab : slabs) all.insert(all.end(), slab.begin(), slab.end());
   return all;
 }
 
@@ -99,7 +105,7 @@ Mirrors::Mirrors(const Flow& flow) : past{} {
 
 ColumnTable::ColumnTable(const Flow& flow, const Layout& layout, const ColumnSection& section,
                          Index least_count)
-    : all(cut_and_sorted(tall_columns(layout, section), least_count)) {
+    : all(cover_grid(layout, section, least_count)) {
   Index count = 0;
   for (Column& column : all) {
     column.first_place = count;

@@ -18,8 +18,7 @@ void copy_halo_words(const ChunkStorage<F, D>& state, const HaloCopy& copy, cuda
 #pragma unroll
     for (int n = 0; n < kAtOnce; ++n) {
       const Index i = min((thread / kWarp * kAtOnce + n) * kWarp + thread % kWarp, words - 1);
-      const Index offset = Chunk<F, D>::offset(copy.padded_indices[i / kSize * kCells] + state.shift,
-                                               static_cast<int>(i % kSize));
+      const Index offset = state.offset(copy.padded_indices[i / kSize * kCells], static_cast<int>(i % kSize));
       W* const stored = reinterpret_cast<W*>(state.data + offset);
       W* const packed = static_cast<W*>(copy.numbers) + i;
       held[n] = *(copy.is_inward ? packed : stored);
@@ -38,9 +37,12 @@ void CellKernels<F, D>::find_corrections(const Cells& grid, const BoundaryView<R
                                          Index entries, const Real* time_coefficients, Real* corrections,
                                          cudaStream_t stream) {
   const auto body = [=] __device__(Index entry) {
-    reinterpret_cast<physics::BoundaryCorrection<Real, D, F::kOrder>*>(corrections)[entry] = correction_of(
-        entry, grid.get(boundary.walls.padded_indices[entry]), boundary, grid.fluid, time_coefficients,
-        [&](const NeighbourCorrection& neighbour) { return grid.get(neighbour.padded); });
+    const auto state = grid.get(boundary.walls.padded_indices[entry]);
+    const LoadedLinks<Real, D> links(boundary.walls, entry);
+    prefetch_sources(boundary, entry);
+    reinterpret_cast<physics::BoundaryCorrection<Real, D, F::kOrder>*>(corrections)[entry] =
+        correction_of(entry, links, state, boundary, grid.fluid, time_coefficients,
+                      [&](const NeighbourCorrection& neighbour) { return grid.get(neighbour.padded); });
   };
   for_each(entries, body, stream);
 }

@@ -18,6 +18,12 @@ struct ChunkStorage {
   /// begins a chunk. A row then ends in the first chunk of the next. It is zero unless tiles begin at that
   /// cell.
   int shift;
+  bool is_sparse = false;
+
+  /// Of a cell's number k, from `data`.
+  [[nodiscard]] EDDYLINE_INLINE Index offset(Index padded, int k) const {
+    return is_sparse ? Chunk<F, D, 1>::offset(padded, k) : Chunk<F, D>::offset(padded + shift, k);
+  }
 
   [[nodiscard]] __device__ Numbers load(Index padded) const;
   __device__ void store(Index padded, const Numbers& numbers) const;

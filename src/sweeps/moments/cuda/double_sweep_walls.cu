@@ -117,14 +117,16 @@ void DoubleSweep::find_corrections(const SweepArguments<F>& a, const BoundaryVie
       return decoded(codec, numbers_at<F, 3>(reinterpret_cast<const typename F::Stored*>(a.from), padded));
     };
     const Index padded = boundary.walls.padded_indices[entry];
-    first[entry] = correction_of(entry, old(padded), boundary, fluid, a.time_coefficients[0],
+    first[entry] = correction_of(entry, CellLinks<float>(boundary.walls, entry, kWarp), old(padded), boundary,
+                                 fluid, a.time_coefficients[0],
                                  [&](const NeighbourCorrection& neighbour) { return old(neighbour.padded); });
     states[entry] = after_first_step(a, codec, first + entry, padded, fluid.law);
   };
   // A neighbour correction reads a cell whose own link is cut too, or one that is listed as a donor.
   const auto reflect = [=] __device__(Index entry) {
     second[entry] = correction_of(
-        entry, states[entry], boundary, fluid, a.time_coefficients[1],
+        entry, CellLinks<float>(boundary.walls, entry, kWarp), states[entry], boundary, fluid,
+        a.time_coefficients[1],
         [&](const NeighbourCorrection& neighbour) { return states[entry_at(a.segments, neighbour.padded)]; });
   };
   for_each(entries, step, stream);

@@ -14,11 +14,11 @@ using physics::ViscosityLaw;
 
 /// How a row is stored. A thread holds a "word" of each number of the state: two cells, or one in FP64. A
 /// warp's words make a chunk, arranged so that each thread moves 16 bytes at a time and the warp one
-/// contiguous block.
-template <class F, int D>
+/// contiguous block. On a sparse grid a word is always one cell's.
+template <class F, int D, int CellsAThread = sizeof(typename F::Stored) == 8 ? 1 : 2>
 struct Chunk {
   using Stored = typename F::Stored;
-  static constexpr int kCellsAThread = sizeof(Stored) == 8 ? 1 : 2;
+  static constexpr int kCellsAThread = CellsAThread;
   static constexpr int kCells = kWarp * kCellsAThread;
   static constexpr int kSize = Codec<F, D>::kNumbers;
   static constexpr int kLength = kCells * kSize;
@@ -77,7 +77,10 @@ struct Coding {
 
   /// Stress is read as `one_minus_omega` times itself: at a constant rate, and with no third cumulants in
   /// the same unit, that is all there is to relaxing it.
-  static Coding make(const physics::FixedPoint<float>& fixed, float one_minus_omega, const Layout& layout) {
+  static Coding make(const physics::FixedPoint<float>& fixed, const physics::Fluid<float>& fluid, int order,
+                     const Layout& layout) {
+    const float one_minus_omega =
+        order == 2 && fluid.law == ViscosityLaw::constant ? fluid.rate.one_minus_omega : 1;
     Coding coding{fixed, {}, {}, {}, static_cast<std::uint32_t>(layout.whole_pairs.a_plane)};
     for (int i = 0; i < 3; ++i) {
       const double unit = fixed.unit[i] * (i == 2 ? one_minus_omega : 1);

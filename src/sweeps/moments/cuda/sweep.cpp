@@ -122,12 +122,7 @@ class MomentSweep final : public Sweep {
     }
     a.segments_a_plane = layout.rows * layout.pitch / Segment::kCells;
     a.rate = cells_.fluid.rate;
-    if constexpr (F::kFixed)
-      a.coding = Coding::make(cells_.codec.fixed,
-                              F::kOrder == 2 && cells_.fluid.law == ViscosityLaw::constant
-                                  ? cells_.fluid.rate.one_minus_omega
-                                  : 1,
-                              layout);
+    if constexpr (F::kFixed) a.coding = Coding::make(cells_.codec.fixed, cells_.fluid, F::kOrder, layout);
   }
 
   void allocate_states(const Layout& layout) {

@@ -21,6 +21,7 @@ struct ColumnStep {
   Index column_count;
   const std::uint32_t* places;
   Mirrors mirrors;
+  Coding coding;
   const typename F::Real* corrections;
   const typename F::Real* time_coefficients;
   const Index* first_time;  ///< Of the batch,

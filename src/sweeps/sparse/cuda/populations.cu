@@ -6,19 +6,38 @@ namespace {
 
 constexpr int kListedThreads = 128;
 
+/// All loads are on their way before any is waited for. They are read once, so they need not stay in the
+/// cache.
+template <class L>
+__device__ __forceinline__ void find_partners(const Partners& table, std::uint32_t place,
+                                              std::uint32_t (&partners)[L::kSize]) {
+  const std::uint32_t lane = place % kListedBlock;
+  std::uint32_t bases[L::kSize];
+#pragma unroll
+  for (int link = 0; link < L::kSize; ++link) {
+    if (link == L::kRest) continue;
+    const Index row = Partners::row_of(place, link, L::kSize);
+    partners[link] = __ldcs(table.steps + row * kListedBlock + lane);
+    bases[link] = __ldg(table.bases + row);
+  }
+#pragma unroll
+  for (int link = 0; link < L::kSize; ++link) {
+    if (link != L::kRest) partners[link] = table.from(partners[link], bases[link], lane);
+  }
+}
+
 /// One cell a thread. Odd steps run backwards, and so begin with what the last step left in the cache.
 template <class Real, class L, class Operator, physics::Extras E>
 __global__ void __launch_bounds__(kListedThreads)
     collide_listed(const ListedSlots<Real> any, const std::uint32_t end, const physics::Fluid<Real> fluid,
                    const Real* time_coefficients) {
   const ListedSlots<Real> slots = any.template of<L>();
-  const unsigned block = slots.partners == nullptr ? blockIdx.x : gridDim.x - 1 - blockIdx.x;
+  const unsigned block = slots.partners.steps == nullptr ? blockIdx.x : gridDim.x - 1 - blockIdx.x;
   const std::uint32_t place = block * kListedThreads + threadIdx.x;
   if (place == 0 || place >= end) return;
 
-  std::uint32_t partners[L::kSize];
-#pragma unroll
-  for (int link = 0; link < L::kSize; ++link) partners[link] = slots.partner(place, link);
+  std::uint32_t partners[L::kSize] = {};
+  if (slots.partners.steps != nullptr) find_partners<L>(slots.partners, place, partners);
   physics::Cell<Real, L> arrived;
 #pragma unroll
   for (int link = 0; link < L::kSize; ++link)

@@ -3,6 +3,7 @@
 #include "boundaries/moment_table.hpp"
 #include "sweeps/cuda/device_halo.hpp"
 #include "sweeps/sparse/cuda/kernels.hpp"
+#include "sweeps/sparse/partners.hpp"
 #include "sweeps/sparse/sparse_sweep.hpp"
 
 namespace eddyline::cuda {
@@ -17,7 +18,7 @@ class SparsePopulationSweep final : public SparseSweep {
       : SparseSweep(context),
         device_(static_cast<CudaDevice&>(context.device)),
         halo_(context.flow, on_host(), L::kSize * sizeof(Real), device_) {
-    const std::uint32_t* partners = device_.copy_of(find_partners(context.flow, context.geometry, on_host()));
+    const Partners partners = make_partners(context, on_host());
     const PopulationTable<Real> table(context.flow, context.geometry, on_host(), context.forcing);
     arguments_ = {device_.allocate<Real>(on_host().padded_size() * L::kSize),
                   {partners, L::kSize},
@@ -57,7 +58,7 @@ class SparseMomentSweep final : public SparseSweep {
   using Kernels = CellKernels<F, D>;
   static constexpr int kSize = Chunk<F, D>::kSize;
   /// A few blocks run on each at once, and the last should not leave it idle for long.
-  static constexpr int kColumnsAMultiprocessor = D == 3 ? 12 : 64;
+  static constexpr int kColumnsAMultiprocessor = D == 3 ? 18 : 64;
 
  public:
   explicit SparseMomentSweep(const LevelContext& context)
@@ -69,6 +70,8 @@ class SparseMomentSweep final : public SparseSweep {
                                                   context.forcing);
     step_.from.segments = device_.copy_of(table.segments);
     step_.from.body_links = table.body_links.view(device_);
+    if constexpr (F::kFixed)
+      step_.coding = Coding::make(step_.from.codec.fixed, step_.from.fluid, F::kOrder, on_host());
     boundary_ = table.view(device_, context.sensors);
     entries_ = table.entries;
     step_.corrections = corrections_ =
@@ -112,7 +115,7 @@ class SparseMomentSweep final : public SparseSweep {
     const ColumnTable columns(
         context.flow, on_host(), kColumnSection<D>,
         Index{kColumnsAMultiprocessor} * device_attribute(cudaDevAttrMultiProcessorCount));
-    return {.from = {{{states, 0},
+    return {.from = {{{states, 0, true},
                       on_device(),
                       Codec<F, D>(context.flow),
                       make_fluid<Real>(context.flow),
@@ -125,6 +128,7 @@ class SparseMomentSweep final : public SparseSweep {
             .column_count = std::ssize(columns.all),
             .places = device_.copy_of(columns.places),
             .mirrors = Mirrors(context.flow),
+            .coding = {},
             .corrections = nullptr,
             .time_coefficients = nullptr,
             .first_time = context.clock.batch_start_on_device,

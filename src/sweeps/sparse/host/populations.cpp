@@ -1,6 +1,10 @@
+#include <omp.h>
+
 #include "device/cpu/processor.hpp"
 #include "sweeps/populations/cpu/loops.hpp"
+#include "sweeps/sparse/host/gathered_row.hpp"
 #include "sweeps/sparse/host/listed_halo.hpp"
+#include "sweeps/sparse/partners.hpp"
 #include "sweeps/sparse/sparse_sweep.hpp"
 #include "sweeps/sweeps.hpp"
 
@@ -14,7 +18,7 @@ class SparsePopulationSweep final : public SparseSweep {
   explicit SparsePopulationSweep(const LevelContext& context)
       : SparseSweep(context),
         kernel_(chosen_population_kernel<Real>(context.flow)),
-        listed_{context.device.copy_of(find_partners(context.flow, context.geometry, on_host())), L::kSize},
+        listed_{make_partners(context, on_host()), L::kSize},
         data_(context.device.allocate<Real>(on_host().padded_size() * L::kSize)),
         halo_(context.flow, on_host()) {
     const PopulationTable<Real> table(context.flow, context.geometry, on_host(), context.forcing);
@@ -28,20 +32,22 @@ class SparsePopulationSweep final : public SparseSweep {
   void advance(Index steps, bool /*exchanges*/) override {
     const Index rows = divide_up(on_host().padded_size(), kListedRow);
     const auto cells = source_.present();
-#pragma omp parallel if (rows > 4)
+#pragma omp parallel num_threads(static_cast<int>(rows_.size())) if (rows > 4)
     {
       const FlushSubnormals flush;
-      for (Index step = 0; step < steps; ++step) {
-        const Index time = level().clock.time + step;
-        const Real* coefficients = level().clock.template coefficients<Real>(step);
+      for (Index step = 0; step <= steps; ++step) {
+        const Clock& clock = level().clock;
 #pragma omp for schedule(static)
         for (Index row = 0; row < rows; ++row) {
-          collide(row * kListedRow, listed_.slots(data_, time), cells, coefficients);
-          links_.template save<L>(links_of(row), listed_, data_, time, coefficients);
+          // A row completes each step when it starts the next, and so has its cells in the cache.
+          if (step > 0)
+            links_.restore(links_of(row), listed_, data_, clock.time + step - 1,
+                           clock.coefficients<Real>(step - 1));
+          if (step == steps) continue;
+          collide(row * kListedRow, clock.time + step, cells, clock.coefficients<Real>(step));
+          links_.template save<L>(links_of(row), listed_, data_, clock.time + step,
+                                  clock.coefficients<Real>(step));
         }
-#pragma omp for schedule(static)
-        for (Index row = 0; row < rows; ++row)
-          links_.restore(links_of(row), listed_, data_, time, coefficients);
       }
     }
   }
@@ -49,56 +55,23 @@ class SparsePopulationSweep final : public SparseSweep {
   void exchange_halo() override { halo_.exchange(source_.present().storage); }
 
  private:
-  static constexpr Index kStride = kListedRow + Segment::kCells;
-
   [[nodiscard]] LinkSlice links_of(Index row) const { return {first_of_row_[row], first_of_row_[row + 1]}; }
 
-  /// In a dense row a link up the x axis is kept with the next cell, and the last cell's with the first.
-  static Real* slots_in(Real* row, int link) { return row + link * kStride + (L::c(link, 0) > 0 ? 1 : 0); }
-
-  void collide(Index first, const ListedSlots<Real>& slots, const PopulationCells<Real, L>& cells,
-               const Real* coefficients) const {
-    const Index count = std::min(kListedRow, on_host().padded_size() - first);
-    alignas(64) Real row[L::kSize * kStride];
-    copy<true>(first, count, slots, row);
-    for (int link = 0; link < L::kSize; ++link) {
-      if (L::c(link, 0) > 0) row[link * kStride] = row[link * kStride + count];
-    }
-    const RowSlots<Real> gathered{{row, kStride}, {}};
-    kernel_({.row = gathered,
-             .next = gathered,
+  void collide(Index first, Index time, const PopulationCells<Real, L>& cells, const Real* coefficients) {
+    GatheredRow<Real, L>& gathered = rows_[omp_get_thread_num()];
+    const Index end = on_host().padded_size();
+    const Index count = std::min(kListedRow, end - first);
+    gathered.gather(listed_.slots(data_, time), first, count, end);
+    kernel_({.row = gathered.row(),
+             .next = gathered.row(),
              .nx = count,
              .segments = cells.segments + first / Segment::kCells,
              .fluid = &cells.fluid,
              .force_increment = coefficients});
-    copy<false>(first, count, slots, row);
+    gathered.scatter();
   }
 
-  template <bool Gathers>
-  static void copy(Index first, Index count, const ListedSlots<Real>& any, Real* row) {
-    const auto slots = any.template of<L>();
-    const auto move = [](Real* listed, Real* gathered, Index length) {
-      Gathers ? std::copy_n(listed, length, gathered) : std::copy_n(gathered, length, listed);
-    };
-    for (Index block = 0; block < count; block += kListedBlock) {
-      const auto place = static_cast<std::uint32_t>(first + block);
-      for (int link = 0; link < L::kSize; ++link) {
-        Real* const own = &slots.at(place, link, 0);
-        Real* const gathered = slots_in(row, link) + block;
-        if (slots.partners == nullptr || link == L::kRest) {
-          move(own, gathered, kListedBlock);
-          continue;
-        }
-        // The offsets come first, in a loop that the compiler can vectorize.
-        const std::uint32_t* partners = slots.partners + partner_offset(place, link, L::kSize);
-        Index offsets[kListedBlock];
-        for (std::uint32_t i = 0; i < kListedBlock; ++i)
-          offsets[i] = &slots.at(place + i, link, partners[i]) - slots.data;
-        for (std::uint32_t i = 0; i < kListedBlock; ++i) move(slots.data + offsets[i], gathered + i, 1);
-      }
-    }
-  }
-
+  std::vector<GatheredRow<Real, L>> rows_ = std::vector<GatheredRow<Real, L>>(omp_get_max_threads());
   PopulationKernel<Real> kernel_;
   ListedLayout listed_;
   Real* data_;
