@@ -5,6 +5,7 @@
 
 #include "boundaries/moment_table.hpp"
 #include "boundaries/wall_model_roster.hpp"
+#include "geometry/rough_faces.hpp"
 #include "state/population_scheme.hpp"
 
 namespace eddyline {
@@ -79,10 +80,13 @@ class WallTableBuilder {
     for (const WallLayer::Cell& cell : layer_.cells) {
       if (flow_.grid.owned().contains(held(cell.cell))) add_to_layer(cell.cell, cell.patch, cell.height);
     }
-    for (std::uint32_t i = 0; flow_.scheme.order() == 3 && i < table_.patches.size(); ++i)
+    for (std::uint32_t i = 0; flow_.scheme.order() == 3 && i < table_.patches.size(); ++i) {
+      const WallPatch& patch = layer_.patches[roster_.patches[i]];
+      // Damping would straighten the wind's profile over a rough ground, and calm its eddies.
+      if (is_on_rough_face(whole_of(flow_), patch)) continue;
       table_.layer.push_back(
-          {table_.patches[i].padded, i,
-           static_cast<Real>(std::clamp(layer_.patches[roster_.patches[i]].distance, 0.0, 1.0)), 0});
+          {table_.patches[i].padded, i, static_cast<Real>(std::clamp(patch.distance, 0.0, 1.0)), 0});
+    }
     add_planes();
     add_nodes();
     for (const std::vector<std::uint32_t>& patches : bodies_) {
@@ -170,8 +174,15 @@ class WallTableBuilder {
   }
 
   void add_to_layer(Index cell, std::uint32_t in_layer, double height) {
+    double top = layer_.matches[in_layer].height;
+    if (const WallPatch& patch = layer_.patches[in_layer]; is_on_rough_face(whole_of(flow_), patch)) {
+      // The mixing length grows from the roughness length, and fades with the square of the height.
+      const double faded = std::pow(height / top, 2);
+      height += patch.roughness / 30;
+      top = height / faded;
+    }
     table_.layer.push_back({padded_index_of(cell), roster_.patch_numbers[in_layer], static_cast<Real>(height),
-                            static_cast<Real>(layer_.matches[in_layer].height)});
+                            static_cast<Real>(top)});
   }
 
   void add_planes() {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "geometry/rough_faces.hpp"
+
 namespace eddyline::reference {
 namespace {
 
@@ -12,10 +14,10 @@ constexpr Index kBalanceEvery = 15;
 constexpr double kGain = 0.4;
 constexpr std::size_t kRemembered = 9;  ///< Numbers a patch.
 
-double eddy_viscosity(double friction_velocity, double height, double top, double viscosity) {
+double eddy_viscosity(double friction_velocity, double height, double share, double viscosity) {
   const double plus = friction_velocity * height / viscosity;
-  if (plus == 0 || height >= top) return 0;
-  return viscosity * (1 - height / top) / (1 / (0.001093 * std::pow(plus, 3)) + 1 / (kKappa * plus));
+  if (plus == 0 || share <= 0) return 0;
+  return viscosity * share / (1 / (0.001093 * std::pow(plus, 3)) + 1 / (kKappa * plus));
 }
 
 Vec3 along(const WallPatch& patch, const Vec3& v) {
@@ -254,7 +256,7 @@ void WallModel::relax_layer(std::span<Populations> f) const {
   for (const WallLayer::Cell& cell : layer_.cells) add_viscosity(f[cell.cell], cell.height, cell.patch);
   for (std::size_t i = 0; flow_.scheme.collision == Collision::parametrized_cumulant && i < held_.size();
        ++i) {
-    if (held_[i].friction_velocity == 0) continue;
+    if (held_[i].friction_velocity == 0 || is_on_rough_face(flow_, layer_.patches[i])) continue;
     Populations& own = f[layer_.patches[i].cell];
     Cumulants cumulants = cumulants_of(own, flow_);
     for (double& third : cumulants.third) third *= std::clamp(layer_.patches[i].distance, 0.0, 1.0);
@@ -265,8 +267,12 @@ void WallModel::relax_layer(std::span<Populations> f) const {
 
 /// Equations 38 and 39.
 void WallModel::add_viscosity(Populations& f, double height, std::size_t patch) const {
-  const double added =
-      eddy_viscosity(held_[patch].friction_velocity, height, layer_.matches[patch].height, flow_.viscosity);
+  const double up = height / layer_.matches[patch].height;
+  const double friction_velocity = held_[patch].friction_velocity;
+  const double added = is_on_rough_face(flow_, layer_.patches[patch])
+                           ? eddy_viscosity(friction_velocity, height + layer_.patches[patch].roughness / 30,
+                                            1 - up * up, flow_.viscosity)
+                           : eddy_viscosity(friction_velocity, height, 1 - up, flow_.viscosity);
   const double lost = 12 * added / (1 + 12 * added);
   Cumulants cumulants = cumulants_of(f, flow_);
   if (flow_.scheme.stores_populations()) {
