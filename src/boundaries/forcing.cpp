@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "eddyline/error.hpp"
+#include "expression/waves.hpp"
 #include "grid/boxes.hpp"
 #include "grid/slabs.hpp"
 #include "physics/ramp.hpp"
@@ -104,8 +105,19 @@ BoundaryForcing::FaceFormula BoundaryForcing::split(const Expression& formula, b
     result.factors.push_back(
         {formula, needs_own ? add_time_factor({1.0, {}, false}) : kFirstFaceCoefficient});
   } else if (const auto products = formula.separate()) {
-    for (const auto& term : *products)
-      result.factors.push_back({term.of_space, add_time_factor({term.of_time, {}, is_ramped})});
+    // The components of a turbulent inflow have the same factors of time, and a cell needs only one source
+    // for each.
+    const bool shares = has_waves(formula);
+    for (const SeparableTerm& term : *products) {
+      const auto same = std::ranges::find_if(time_factors_, [&](const TimeFactor& other) {
+        return shares && other.is_ramped == is_ramped &&
+               other.formula.fingerprint() == term.of_time.fingerprint();
+      });
+      result.factors.push_back(
+          {term.of_space, same != time_factors_.end()
+                              ? kFirstFaceCoefficient + static_cast<int>(same - time_factors_.begin())
+                              : add_time_factor({term.of_time, {}, is_ramped})});
+    }
   } else {
     result.unsplit = formula;
   }

@@ -19,6 +19,7 @@ double evaluate(const Expression::Node& node, const Variables& at) {
   if (node.operation == nullptr) return node.uses == 0 ? node.value : at[std::countr_zero(node.uses)];
   std::array<double, 3> values{};
   for (std::size_t i = 0; i < node.operands.size(); ++i) values[i] = evaluate(*node.operands[i], at);
+  if (node.waves) return node.waves.at(values[0], values[1], values[2]);
   return node.table ? node.table->at(values[0]) : node.operation->of_numbers(values[0], values[1], values[2]);
 }
 
@@ -91,7 +92,8 @@ class RowEvaluator {
         fill(node.operands[i], place, spare);
       }
     }
-    node.operation->of_rows(row, places[1], places[2]);
+    if (!node.waves) return node.operation->of_rows(row, places[1], places[2]);
+    for (std::size_t i = 0; i < row.size(); ++i) row[i] = node.waves.at(row[i], places[1][i], places[2][i]);
   }
 
   Variables start_;
@@ -103,6 +105,7 @@ Tree substitute(const Tree& tree, const std::array<Tree, 4>& variables) {
   operands.reserve(tree->operands.size());
   for (const Tree& operand : tree->operands) operands.push_back(substitute(operand, variables));
   if (tree->table) return looked_up(tree->table, operands[0]);
+  if (tree->waves) return of_waves(tree->waves, std::move(operands));
   return compose(tree->operation->name, std::move(operands));
 }
 
@@ -114,6 +117,12 @@ std::uint64_t fingerprint_of(const Expression::Node& node, std::uint64_t before)
   if (node.table) {
     for (const auto& [time, value] : node.table->points)
       sum = checksum(fmt::format("{:.9g} {:.9g} {}", time, value, node.table->is_periodic), sum);
+  }
+  for (std::size_t i = 0; node.waves && i < node.waves.of->all.size(); ++i) {
+    const auto& [wavenumber, frequency, amplitudes] = node.waves.of->all[i];
+    double energy = 0;
+    for (const std::complex<double>& amplitude : amplitudes) energy += std::norm(amplitude);
+    sum = checksum(fmt::format("{:.9g} {:.9g} {:.9g}", wavenumber, frequency, energy), sum);
   }
   for (const Tree& operand : node.operands) sum = fingerprint_of(*operand, sum);
   return sum;

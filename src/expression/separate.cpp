@@ -10,6 +10,7 @@ using namespace formula;
 struct Term {
   Tree space;
   Tree time;
+  bool is_wave = false;  ///< It then does not count towards the limit.
 };
 
 /// A sum of terms. An empty one stands for a formula that cannot be separated.
@@ -38,7 +39,8 @@ Sum collected(const Sum& terms) {
     const Term term = normalized(raw);
     if (std::ranges::none_of(sum, [&](Term& into) { return merge(into, term); })) sum.push_back(term);
   }
-  return sum.size() <= Expression::kMaxTerms ? sum : Sum{};
+  const auto counted = static_cast<std::size_t>(std::ranges::count(sum, false, &Term::is_wave));
+  return counted <= Expression::kMaxTerms ? sum : Sum{};
 }
 
 Sum added(Sum a, const Sum& b) {
@@ -56,7 +58,8 @@ Sum distributed(std::string_view name, const Sum& a, const Sum& b) {
   Sum sum;
   for (const Term& left : a) {
     for (const Term& right : b) {
-      sum.push_back({compose(name, {left.space, right.space}), compose(name, {left.time, right.time})});
+      sum.push_back({compose(name, {left.space, right.space}), compose(name, {left.time, right.time}),
+                     left.is_wave || right.is_wave});
     }
   }
   return collected(sum);
@@ -99,9 +102,21 @@ bool is_unwieldy(const Term& term) {
   return size_of(term.space) + size_of(term.time) > 4 * Expression::kMaxLength;
 }
 
+/// Re(a exp(-i omega t)) is Re(a) cos(omega t) + Im(a) sin(omega t).
+Sum terms_of_waves(const Expression::Node& node) {
+  Sum sum;
+  for (std::size_t factor = 0; factor < 2 * node.waves.of->all.size(); ++factor) {
+    const Tree angle = compose("*", {number(node.waves.of->all[factor / 2].frequency), node.operands[2]});
+    sum.push_back({of_waves({node.waves.of, factor}, {node.operands[0], node.operands[1]}),
+                   compose(factor % 2 == 0 ? "cos" : "sin", {angle}), true});
+  }
+  return sum;
+}
+
 Sum separated(const Tree& tree) {
   if ((tree->uses & kUsesTime) == 0) return {{tree, number(1)}};
   if ((tree->uses & kUsesSpace) == 0) return {{number(1), tree}};
+  if (tree->waves) return terms_of_waves(*tree);
   std::vector<Sum> parts;
   for (const Tree& operand : tree->operands) {
     parts.push_back(separated(operand));

@@ -101,6 +101,17 @@ Tree folded(const Operation& operation, const std::vector<Tree>& numbers) {
   return number(operation.of_numbers(values[0], values[1], values[2]));
 }
 
+std::shared_ptr<Expression::Node> node_of(const Operation& operation, std::vector<Tree> operands) {
+  auto node = std::make_shared<Expression::Node>();
+  node->operation = &operation;
+  for (std::size_t i = 0; i < operands.size(); ++i) {
+    node->uses |= operands[i]->uses;
+    node->spare_rows = std::max(node->spare_rows, i + operands[i]->spare_rows);
+  }
+  node->operands = std::move(operands);
+  return node;
+}
+
 }  // namespace
 
 std::span<const Operation> functions() { return kFunctions; }
@@ -139,17 +150,29 @@ Tree looked_up(std::shared_ptr<const Table> table, Tree time) {
   return node;
 }
 
+double WavePart::at(double s, double z, double time) const {
+  if (!factor) return of->at(s, z, time);
+  const std::complex<double> shape = of->shape(*factor / 2, s, z);
+  return *factor % 2 == 0 ? shape.real() : shape.imag();
+}
+
+Tree of_waves(WavePart waves, std::vector<Tree> operands) {
+  static constexpr Operation kWaves = define("waves", [](double a, double /*b*/, double /*c*/) { return a; });
+  auto node = node_of(kWaves, std::move(operands));
+  node->waves = std::move(waves);
+  return node;
+}
+
+std::size_t count_waves(const Tree& tree) {
+  std::size_t count = tree->waves ? tree->waves.of->all.size() : 0;
+  for (const Tree& operand : tree->operands) count += count_waves(operand);
+  return count;
+}
+
 Tree compose(std::string_view name, std::vector<Tree> operands) {
   if (auto same = unchanged_operand(name, operands)) return same;
-  auto node = std::make_shared<Expression::Node>();
-  node->operation = &operation_named(name);
-  for (std::size_t i = 0; i < operands.size(); ++i) {
-    node->uses |= operands[i]->uses;
-    node->spare_rows = std::max(node->spare_rows, i + operands[i]->spare_rows);
-  }
-  if (node->uses == 0) return folded(*node->operation, operands);
-  node->operands = std::move(operands);
-  return node;
+  const auto node = node_of(operation_named(name), std::move(operands));
+  return node->uses == 0 ? folded(*node->operation, node->operands) : node;
 }
 
 }  // namespace eddyline::formula

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "expression/waves.hpp"
 #include "reference/faces.hpp"
 
 namespace eddyline::reference {
@@ -17,8 +18,8 @@ Vec3 far_velocity(int face, const Vec3& center, const Flow& flow, double time) {
     if (flow.faces[inlet].kind != FaceKind::velocity) continue;
     const auto& [u, v, w] = flow.faces[inlet].velocity;
     const Vec3 point = nearest_on(inlet, center, flow.grid);
-    return ramp(flow, flow.faces[inlet].is_ramped, time) *
-           Vec3(u(point, time), v(point, time), w(point, time));
+    const auto mean = [&](const Expression& part) { return without_waves(part)(point, time); };
+    return ramp(flow, flow.faces[inlet].is_ramped, time) * Vec3(mean(u), mean(v), mean(w));
   }
   return {};
 }

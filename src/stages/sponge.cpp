@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "expression/waves.hpp"
 #include "geometry/nests.hpp"
 #include "grid/slabs.hpp"
 #include "physics/ramp.hpp"
@@ -86,7 +87,7 @@ class Sponge final : public Stage {
     call.lookups[SpongeRule::kFarDensity] = add_plane(number, face.density, call.box);
     for (int axis = 0; axis < 3; ++axis) {
       call.lookups[SpongeRule::kFarVelocity + axis] =
-          inlet < kFaces ? add_plane(inlet, whole_.faces[inlet].velocity[axis], call.box)
+          inlet < kFaces ? add_plane(inlet, without_waves(whole_.faces[inlet].velocity[axis]), call.box)
                          : add_plane(number, 0, call.box);
     }
     // From the domain's numbering to that of this rank's cells.
