@@ -51,6 +51,15 @@ Mesh wing() {
   return mesh;
 }
 
+/// In metres: a tower on the north side of a square, with three lower blocks round that.
+Mesh tower_square() {
+  Mesh mesh = box_mesh({-12, 16, 0}, {12, 40, 48});
+  append(mesh, box_mesh({-44, -20, 0}, {-26, 28, 18}));
+  append(mesh, box_mesh({26, -20, 0}, {44, 28, 21}));
+  append(mesh, box_mesh({-16, -40, 0}, {16, -24, 15}));
+  return mesh;
+}
+
 /// A periodic cube of 64 voxels a side, with grains dropped in at random. 255 is solid.
 std::string grain_pack() {
   constexpr int kSide = 64;
@@ -125,6 +134,7 @@ int main(int count, char** arguments) try {
   // Longer than the channel is deep, so that its ends lie beyond the walls.
   write_stl(cylinder_mesh({0.5, 0.2, 0.205}, 0.05, 2, 0.45, 256), folder / "cylinder.stl");
   write_stl(pipe_junction(), folder / "pipe_junction.stl");
+  write_stl(tower_square(), folder / "tower_square.stl");
   write_stl(wing(), folder / "wing.stl");
   write_stl(enlarged(fan_mesh(5, 1, 0.12), 200), folder / "fan.stl");
   write_stl(enlarged(rushton_turbine_mesh(), 300), folder / "rushton_turbine.stl");

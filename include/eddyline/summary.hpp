@@ -95,6 +95,24 @@ struct Blockage {
   double cd_from_inlet = 0;
 };
 
+/// Speeds on the map of a site.
+struct SiteSpeeds {
+  double area_mean_speed = 0;  ///< The mean speed, averaged over the open ground.
+  double highest_mean_speed = 0;
+  double highest_gust_speed = 0;
+};
+
+/// The wind at walking height. Places are in the site's own frame.
+struct SiteWind {
+  double direction = 0;
+  double height = 0;
+  double approach_speed = 0;  ///< The inlet's mean speed at that height.
+  SiteSpeeds speeds;
+  std::optional<SiteSpeeds> grid_error;
+  Vector highest_mean_at{};
+  Vector highest_gust_at{};
+};
+
 /// The grids of one level of refinement.
 struct LevelSize {
   double cell_size = 0;
@@ -160,6 +178,7 @@ struct Summary {
   std::optional<BodyResult> total;  ///< Of all solid bodies, about the first one's moment centre.
   std::optional<Blockage> blockage;
   std::optional<TwinResult> twin;
+  std::optional<SiteWind> site;  ///< Once the fields of a site have been averaged.
 
   bool per_unit_density = false;  ///< The case gives no density, so pressures and loads are divided by it.
   std::vector<ChosenValue> choices;

@@ -77,6 +77,21 @@ class FlowErrors(TypedDict, total=False):
     permeability: float
 
 
+class SiteSpeeds(TypedDict):
+    area_mean_speed: float
+    highest_mean_speed: float
+    highest_gust_speed: float
+
+
+class SiteWind(SiteSpeeds):
+    direction: float
+    height: float
+    approach_speed: float
+    highest_mean_at: list[float]
+    highest_gust_at: list[float]
+    grid_error: NotRequired[SiteSpeeds]
+
+
 class Twin(TypedDict, total=False):
     """The coarser run that gave the grid's error, or else the `error` that says why that is unknown."""
 
@@ -153,5 +168,6 @@ class Summary(TypedDict):
     steady_error: NotRequired[float]
     twin: NotRequired[Twin]
     blockage: NotRequired[Blockage]
+    site: NotRequired[SiteWind]
     accelerator: NotRequired[Accelerator]
     error: NotRequired[str]

@@ -58,7 +58,8 @@ FaceKind kind_in(const Value& entry) {
 
 void allow_face_keys(const Value& entry) {
   if (entry.kind == Value::Kind::table)
-    entry.allow_keys({"type", "velocity", "pressure", "sponge", "roughness", "roughness_length"});
+    entry.allow_keys(
+        {"type", "velocity", "pressure", "sponge", "roughness", "roughness_length", "turbulence"});
 }
 
 void read_formulas(Condition& condition, int dimensions) {
@@ -81,6 +82,7 @@ void check_face_keys(const Value& face, FaceKind kind, int dimensions) {
   }
   Words keys{"type"};
   if (kind == FaceKind::velocity || kind == FaceKind::wall) keys.emplace_back("velocity");
+  if (kind == FaceKind::velocity) keys.emplace_back("turbulence");
   if (kind == FaceKind::wall) keys.insert(keys.end(), {"roughness", "roughness_length"});
   if (holds_pressure(kind)) keys.emplace_back("pressure");
   if (kind != FaceKind::wall && kind != FaceKind::periodic) keys.emplace_back("sponge");

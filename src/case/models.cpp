@@ -181,6 +181,8 @@ Regime regime_of(const Problem& problem, const Plan& plan) {
   const double viscosity = problem.fluid.viscosity;
   // A sliding wall or a narrow jet may be far faster than what flows through.
   const bool follows_walls = stream && std::isfinite(stream->width) && 3 * stream->speed > estimate.speed;
+  const auto is_gusty = [](const Port& port) { return turbulence_key(*port.condition) != nullptr; };
+  if (std::ranges::any_of(problem.passage.ports(), is_gusty)) return {true, true, "the inflow is turbulent"};
   if (estimate.obstacle_size > 0) {
     const bool in_turbulent_duct = follows_walls && plan.has_duct() && stream->is_turbulent;
     return in_turbulent_duct ? of_duct(*stream)

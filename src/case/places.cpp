@@ -25,6 +25,8 @@ double inside_domain(double coordinate, int axis, const Value& given, const Plan
 
 Vec3 point_in_domain(const Value& probe, std::string_view key, const Plan& plan) {
   Vec3 point = lattice_point(probe, key, plan.units);
+  if (plan.site && plan.site->is_turned())
+    point = plan.units.lattice_position(plan.site->point_in_grid(plan.units.si_position(point)));
   for (int axis = 0; axis < plan.units.dimensions; ++axis)
     point[axis] = inside_domain(point[axis], axis, *probe.find(key), plan);
   return point;

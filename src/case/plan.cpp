@@ -29,6 +29,7 @@ const std::vector<Heading>& plain_sections() {
       {"boundary", {"x", "y", "z", "x_min", "x_max", "y_min", "y_max", "z_min", "z_max"}},
       {"reference", {"velocity", "length", "area", "drag_direction", "lift_direction"}},
       {"sample", {"axis"}},
+      {"site", {"speed", "height", "direction", "roughness_length", "min", "max", "map_height"}},
       {"initial", {"velocity", "pressure"}},
       {"run",
        {"time", "steps", "lattice_velocity", "relaxation_time", "ramp_time", "disturbance", "ramped", "start",
@@ -58,8 +59,10 @@ bool keeps_its_meaning(std::string_view key, const Value& table, const Heading& 
   if (table.key.empty() || (table.key == "solver" && home.name == "run") ||
       (table.key == "run" && home.name == "solver"))
     return true;
-  const Words common{"axis",      "size",   "origin", "length", "area",     "pressure",  "time",      "steps",
-                     "precision", "memory", "walls",  "fields", "surfaces", "vorticity", "turbulence"};
+  const Words common{"speed",    "height",    "direction", "roughness_length", "min",   "max",
+                     "axis",     "size",      "origin",    "length",           "area",  "pressure",
+                     "time",     "steps",     "precision", "memory",           "walls", "fields",
+                     "surfaces", "vorticity", "turbulence"};
   return home.name != "boundary" && std::ranges::count(common, key) == 0;
 }
 
@@ -93,7 +96,8 @@ std::string text_as_run(Value document, const Plan& plan) {
   return document_text(document);
 }
 
-Plan plan_of(const Value& document) {
+Plan plan_of(const Value& written) {
+  const Value document = with_site_expanded(written);
   const Value run = document.section("run");
   Plan plan;
   read_domain(document.section("domain"), plan);
@@ -107,6 +111,8 @@ Plan plan_of(const Value& document) {
     read_bodies(document, moved);
     plan.bodies = std::move(moved.bodies);
   }
+  read_site(document, plan);
+  turn_site(document, plan);
   mirror_samples(document, fluid.acceleration, plan);
   check_motions(document, fluid, plan);
   read_refinements(document, fluid, plan);
@@ -160,14 +166,15 @@ Plan plan_of(const Value& document) {
 
   read_schedule(run, document.section("output"), problem, plan);
   read_sponges(conditions, imposed, plan);
+  add_inflow_turbulence(run, conditions, plan);
   read_probes(document, plan);
   read_slices_and_regions(document, plan);
   check_pressure_units(conditions, imposed, plan);
   review_tables(document, plan);
   advise(problem, imposed, plan);
   split_into_groups(document, groups, plan);
-  plan.text = text_as_run(document, plan);
-  plan.document = std::make_shared<const Value>(document);
+  plan.text = text_as_run(written, plan);
+  plan.document = std::make_shared<const Value>(written);
   return plan;
 }
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "case/site.hpp"
 #include "case/units.hpp"
 #include "flow/flow.hpp"
 #include "geometry/nests.hpp"
@@ -113,6 +114,7 @@ struct Plan {
   std::optional<InitialFlow> initial;      ///< Without it the fluid starts at rest.
   bool starts_from_twin = false;           ///< Or else with the flow that a twin has developed.
   double disturbance = 0;                  ///< The noise in the first velocity, over the reference velocity.
+  std::optional<Site> site;
   Reference reference;
   Schedule schedule;
   ViewOptions view;

@@ -7,9 +7,6 @@
 namespace eddyline::casefile {
 namespace {
 
-/// The height of Nikuradse's sand grains, in roughness lengths.
-constexpr double kGrainsALength = 30;
-
 /// In cells. Roughness that stands this far above the matching point is geometry.
 constexpr double kHighestGrains = 100;
 /// A moving wall that is rougher would need more friction than it has with no slip at all.

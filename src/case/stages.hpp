@@ -30,6 +30,10 @@ inline constexpr double kNoiseOfFp32 = 1e-6;
 /// Bodies that fill more of a tunnel's section than this are no longer in the open.
 inline constexpr double kHighBlockage = 0.1;
 
+/// In cells: the longest roughness length over which the wind keeps its profile. The wall model's matching
+/// point would otherwise lie among the obstacles that it stands for.
+inline constexpr double kRoughestGround = 1.0 / 3;
+
 /// All that is known of a flow before it has a time step.
 struct Problem {
   const Fluid& fluid;
@@ -64,6 +68,8 @@ Plan make_plan(Value document, const std::filesystem::path& folder);
 void anchor_paths(Value& document, const std::filesystem::path& folder);
 /// Puts the keys that [sample] stands for in its place. Gives what it chose.
 std::vector<ChosenSetting> expand_sample(Value& document);
+/// Adds the keys that [site] stands for.
+Value with_site_expanded(Value document);
 /// A side that is no whole number of cells gets the next, for fit_domain() to judge.
 void read_domain(const Value& domain, Plan& plan);
 void read_scheme(const Value& document, Plan& plan);
@@ -75,6 +81,11 @@ std::vector<BodyGroups> read_bodies(const Value& document, Plan& plan);
 /// Refuses a side that is no whole number of cells, unless a face of it may move. Gives whether that has
 /// moved the origin.
 bool fit_domain(const Value& document, Plan& plan);
+void read_site(const Value& document, Plan& plan);
+/// Turns the bodies of a site to meet its wind.
+void turn_site(const Value& document, Plan& plan);
+/// In degrees from 0 to 360, from an angle or a point of the compass.
+double compass_direction(const Value& given);
 /// What makes a value's angles into radians. Those of a unit are degrees; a bare rate or stiffness has
 /// radians.
 double radians_in(const Value& given, const Dimension& dimension);
@@ -148,6 +159,10 @@ Index default_ramp_steps(const Grid& grid);
 /// The ramp, and the pressure with which an accelerating flow starts.
 void choose_start(const Value& run, const Problem& problem, Plan& plan);
 void read_schedule(const Value& run, const Value& output, const Problem& problem, Plan& plan);
+/// The key `turbulence` of a face, unless it is absent or false.
+const Value* turbulence_key(const Condition& face);
+/// Adds eddies to the velocity of each face that has that key. All before it see only the mean.
+void add_inflow_turbulence(const Value& run, const Conditions& conditions, Plan& plan);
 void read_probes(const Value& document, Plan& plan);
 void read_slices_and_regions(const Value& document, Plan& plan);
 

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "case/stages.hpp"
+#include "expression/waves.hpp"
 
 namespace eddyline {
 namespace {
@@ -82,7 +83,7 @@ Plan twin_of(const Plan& plan, const TwinGrid& grid, double step_ratio) {
   twin.warnings.clear();
   twin.units = rescaled(plan.units, coarsener);
   twin.flow = coarsener.of(plan.flow, grid.cells);
-  twin.flow.average_fields = false;
+  twin.flow.average_fields = plan.site && plan.flow.average_fields;  // For the map's error.
   if (plan.initial) twin.initial = rescaled(*plan.initial, coarsener, plan.flow.grid, grid.cells);
   twin.bodies = coarsener.of(plan.bodies);
   for (Refinement& refinement : twin.refinements)
@@ -107,13 +108,24 @@ Plan twin_of(const Plan& plan, const TwinGrid& grid, double step_ratio) {
 
   twin.starts_from_twin = false;
   twin.flow.ramp_steps = casefile::default_ramp_steps(twin.flow.grid);
+  // So that the run's inflow goes on where the twin's has left off.
+  for (Face& face : twin.flow.faces) {
+    for (Expression& part : face.velocity)
+      part = with_waves_delayed(part, step_ratio * static_cast<double>(lead_in_steps(twin)));
+  }
   schedule.steps += lead_in_steps(twin);
   if (schedule.average_from) *schedule.average_from += lead_in_steps(twin);
   return twin;
 }
 
 Index lead_in_steps(const Plan& twin) {
-  return twin.flow.ramp_steps + kPassagesToDevelop * twin.schedule.convective_steps;
+  Index steps = kPassagesToDevelop * twin.schedule.convective_steps;
+  for (int face = 0; face < kFaces; ++face) {
+    if (!has_waves(twin.flow.faces[face].velocity[face / 2])) continue;
+    const double crossing = static_cast<double>(twin.flow.grid.cells[face / 2]) / twin.flow.largest_speed;
+    steps = std::max<Index>(steps, std::llround(kCrossingsOfTurbulence * crossing));
+  }
+  return twin.flow.ramp_steps + steps;
 }
 
 }  // namespace eddyline

@@ -11,6 +11,10 @@ namespace eddyline {
 /// A twin that starts a run goes on for so many passages of the reference length after its ramp.
 inline constexpr Index kPassagesToDevelop = 3;
 
+/// Or, with a turbulent inflow, while its top speed crosses the domain so often. The wind near the ground has
+/// then brought its eddies through.
+inline constexpr double kCrossingsOfTurbulence = 2;
+
 struct TwinGrid {
   double ratio = 2;  ///< Of the cell sizes.
   Index3 cells{1, 1, 1};

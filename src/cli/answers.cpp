@@ -56,6 +56,7 @@ class Answers {
       text += entry("Porosity", fmt::format("{:.4g}, of which {:.4g} is connected", *summary_.porosity,
                                             *summary_.connected_porosity));
     if (summary_.tortuosity) text += entry("Tortuosity", fmt::format("{:.4g}", *summary_.tortuosity));
+    if (summary_.site) text += wind(*summary_.site);
     if (summary_.bodies.empty())
       text += entry("Kinetic energy", fmt::format("{:.6g} J/kg", summary_.kinetic_energy));
     return text + notes();
@@ -121,6 +122,19 @@ class Answers {
         "{}, about {}",
         with_errors(figure_of(summary_, body, component(&BodyLoad::torque, axis)), units_.torque),
         "xyz"[axis]);
+  }
+
+  [[nodiscard]] static std::string wind(const SiteWind& site) {
+    const auto speed = [&](double SiteSpeeds::* which) {
+      return with_errors(figure_of(site, which), "m/s", 3);
+    };
+    const auto place = [](const Vector& at) { return fmt::format(", at ({:.9g}, {:.9g})", at[0], at[1]); };
+    return entry("Wind",
+                 fmt::format("from {:g} degrees; {:.3g} m/s at {:g} m above the ground as it approaches",
+                             site.direction, site.approach_speed, site.height)) +
+           entry("  over the site", speed(&SiteSpeeds::area_mean_speed)) +
+           entry("  highest mean", speed(&SiteSpeeds::highest_mean_speed) + place(site.highest_mean_at)) +
+           entry("  highest gust", speed(&SiteSpeeds::highest_gust_speed) + place(site.highest_gust_at));
   }
 
   [[nodiscard]] std::string blockage() const {

@@ -2,6 +2,7 @@
 
 #include "case/templates/duct.hpp"
 #include "case/templates/sample.hpp"
+#include "case/templates/wind_study.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "eddyline/error.hpp"
@@ -13,8 +14,8 @@ namespace {
 class NewCommand : public Command {
  public:
   [[nodiscard]] std::string help() const override {
-    return "Prints a case: a wind tunnel round meshes or an airfoil, the flow through a duct, or the "
-           "permeability of a scan";
+    return "Prints a case: a wind tunnel round meshes or an airfoil, the flow through a duct, the wind "
+           "round buildings, or the permeability of a scan";
   }
 
   std::vector<Option> options() override {
@@ -23,8 +24,9 @@ class NewCommand : public Command {
         {"--unit", "The meshes' unit of length, such as mm; guessed from their size by default",
          &tunnel_.unit},
         {"--velocity",
-         "The wind speed, 10 m/s by default, or the mean speed into a duct; in m/s or with a unit, such as "
-         "\"120 km/h\"",
+         "The wind speed, by default 10 m/s or 5 at a site, or the mean speed into a duct; in m/s or with a "
+         "unit, "
+         "such as \"120 km/h\"",
          &duct_.velocity},
         {"--ground", "fixed or moving; without it there is none", &tunnel_.ground},
         {"--ground-height", "Its z, in metres or with a unit; 0 by default", &tunnel_.ground_height},
@@ -37,6 +39,15 @@ class NewCommand : public Command {
          &duct_.flow_unit},
         {"--inlet", "The duct's opening through which the flow enters; the widest by default", &duct_.inlet},
         {"--fluid", "In the duct: water, air or blood; water by default", &fluid_},
+        {"--site", "The meshes are buildings in the wind, with x east, y north and z up", &is_site_},
+        {"--direction",
+         "Where the site's wind comes from, in degrees from north or as in SW; west by default",
+         &site_.direction},
+        {"--wind-height", "Above the ground, where the wind has that speed; 10 m by default",
+         &site_.wind_height},
+        {"--roughness-length",
+         "Of the ground: 0.03 for open country, 1 for a city; 0.3 m by default, for suburbs",
+         &site_.roughness_length},
         {"--sample", "The file is a scan: a TIFF stack or a folder of slices, a .npy file or a raw volume",
          &is_sample_},
         {"--voxel-size", "Of the scan, in metres or with a unit, such as \"5 um\"", &sample_.voxel_size},
@@ -55,7 +66,7 @@ class NewCommand : public Command {
     refuse_options_of_others();
     tunnel_.minutes = minutes_.value_or(tunnel_.minutes);
     if (!tunnel_.cells) tunnel_.machine = perf::machine_costs;
-    const auto [text, notes] = is_sample_ ? sample() : is_duct_ ? duct() : wind_tunnel();
+    const auto [text, notes] = is_sample_ ? sample() : is_duct_ ? duct() : is_site_ ? site() : wind_tunnel();
     for (const std::string& line : notes) note(line);
     return {Json::Object{{"case", text}, {"notes", Json::array(notes)}}, text};
   }
@@ -84,6 +95,18 @@ class NewCommand : public Command {
               {"--fluid", fluid_.has_value()}},
              "applies only to a duct; add --duct, or remove it");
     }
+    if (is_site_) {
+      refuse({{"--duct", is_duct_},
+              {"--sample", is_sample_},
+              {"--ground", tunnel_.ground.has_value()},
+              {"--wheels", !tunnel_.wheels.empty()}},
+             "does not go with --site; remove one of the two");
+    } else {
+      refuse({{"--direction", site_.direction.has_value()},
+              {"--wind-height", site_.wind_height.has_value()},
+              {"--roughness-length", site_.roughness_length.has_value()}},
+             "applies only to buildings in the wind; add --site, or remove it");
+    }
     if (!is_duct_ && !is_sample_) return;
     refuse({{"--ground", tunnel_.ground.has_value()},
             {"--ground-height", tunnel_.ground_height.has_value()},
@@ -96,6 +119,11 @@ class NewCommand : public Command {
   NewCase wind_tunnel() {
     tunnel_.velocity = duct_.velocity.value_or(tunnel_.velocity);
     return wind_tunnel_case({meshes_.begin(), meshes_.end()}, tunnel_);
+  }
+
+  NewCase site() {
+    site_.velocity = duct_.velocity.value_or(site_.velocity);
+    return wind_study_case({meshes_.begin(), meshes_.end()}, site_, tunnel_);
   }
 
   NewCase duct() {
@@ -118,7 +146,9 @@ class NewCommand : public Command {
   std::optional<std::string> fluid_;
   bool is_duct_ = false;
   bool is_sample_ = false;
+  bool is_site_ = false;
   SampleOptions sample_;
+  SiteOptions site_;
   TunnelOptions tunnel_;
   DuctOptions duct_;
 };

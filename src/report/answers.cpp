@@ -89,7 +89,20 @@ Html passage_cards(const Summary& summary) {
   return cards;
 }
 
+Html wind_cards(const SiteWind& site) {
+  const auto at = [](const Vector& place) {
+    return fmt::format("m/s, at ({:.9g}, {:.9g})", place[0], place[1]);
+  };
+  return card(fmt::format("Approaching wind at {:g} m", site.height), number(site.approach_speed, 3),
+              fmt::format("m/s, from {:g}°", site.direction)) +
+         card("Mean over the site", figure_of(site, &SiteSpeeds::area_mean_speed), "m/s") +
+         card("Highest mean speed", figure_of(site, &SiteSpeeds::highest_mean_speed),
+              at(site.highest_mean_at)) +
+         card("Highest gust", figure_of(site, &SiteSpeeds::highest_gust_speed), at(site.highest_gust_at));
+}
+
 Html flow_cards(const Plan& plan, const Summary& summary) {
+  if (summary.site) return wind_cards(*summary.site);
   Html cards;
   if (summary.total && !summary.permeability && summary.openings.empty() &&
       std::ranges::none_of(plan.bodies, is_rotor)) {

@@ -137,6 +137,7 @@ Html body_of(const Plan& plan, const Summary& summary, const fs::path& path, con
                        : summary.openings.empty() ? "Probes"
                                                   : "Openings and probes";
   return heading(plan, summary) + notices(plan, summary) + key_figures(plan, summary) +
+         picture_in(folder, kWindMeanName) + picture_in(folder, kWindGustName) +
          picture_in(folder, last_picture_name(leading)) +
          section("passage", summary.permeability ? "Permeability" : "Pressure drop", charts.passage) +
          section("forces", "Forces", force_table(plan, summary) + charts.forces) +

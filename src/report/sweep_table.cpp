@@ -21,7 +21,7 @@ const std::string kSweepChartName = "sweep.svg";
 struct Column {
   std::string name;
   std::string title;
-  bool is_of_total = false;
+  std::string_view group{};  ///< The object of the summary that holds it, if any.
   std::vector<double> values{};
   std::vector<double> mean_errors{};
   std::vector<double> grid_errors{};
@@ -44,7 +44,13 @@ bool has_answer(const SweepTable::Run& run) { return run.status() == "finished" 
 void add_run(const SweepTable::Run& run, Column& column) {
   const Json summary = has_answer(run) ? run.summary : Json();
   const std::string& name = column.name;
-  if (!column.is_of_total) {
+  if (column.group == "site") {
+    column.values.push_back(number_at(summary, {"site", name}));
+    column.mean_errors.push_back(NAN);
+    column.grid_errors.push_back(number_at(summary, {"site", "grid_error", name}));
+    return;
+  }
+  if (column.group.empty()) {
     column.values.push_back(number_at(summary, {name}));
     column.mean_errors.push_back(number_at(summary, {"mean_error", name}));
     column.grid_errors.push_back(number_at(summary, {"grid_error", name}));
@@ -57,8 +63,10 @@ void add_run(const SweepTable::Run& run, Column& column) {
 }
 
 std::vector<Column> columns_of(const SweepTable& table) {
-  std::vector<Column> columns{{"cd", "Cd", true},
-                              {"cl", "Cl", true},
+  std::vector<Column> columns{{"highest_mean_speed", "Highest mean speed", "site"},
+                              {"highest_gust_speed", "Highest gust", "site"},
+                              {"cd", "Cd", "total"},
+                              {"cl", "Cl", "total"},
                               {"pressure_drop", "Pressure drop"},
                               {"permeability", "Permeability"}};
   for (Column& column : columns) {

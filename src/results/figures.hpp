@@ -65,6 +65,10 @@ auto component(Vector Values::* vector, int axis) {
 Figure pressure_drop_of(const Summary& summary);
 Figure permeability_of(const Summary& summary);
 
+inline Figure figure_of(const SiteWind& site, double SiteSpeeds::* speed) {
+  return {site.speeds.*speed, {}, site.grid_error ? std::optional(*site.grid_error.*speed) : std::nullopt};
+}
+
 /// The axis of a body's largest torque.
 int torque_axis(const Summary& summary, const BodyResult& body);
 

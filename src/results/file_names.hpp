@@ -26,6 +26,9 @@ inline constexpr const char* kSurfaceOsiName = "surface_osi.png";
 inline constexpr std::array kSurfacePictureNames{kSurfacePressureName, kSurfaceShearName, kSurfaceTawssName,
                                                  kSurfaceOsiName};
 inline constexpr const char* kDragAlongLengthName = "drag_along_length.csv";
+inline constexpr const char* kWindMapName = "wind_map.csv";
+inline constexpr const char* kWindMeanName = "wind_mean.png";
+inline constexpr const char* kWindGustName = "wind_gust.png";
 inline constexpr const char* kTwinCheckpointName = "twin.eddy";
 
 /// What pictures show. The frames of each are SUBJECT_STEP.png.

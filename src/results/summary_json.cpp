@@ -88,6 +88,22 @@ Json to_json(const TwinResult& twin) {
       {"cell_size", twin.cell_size}, {"cells", Json::array(twin.cells)}, {"order", twin.order}};
 }
 
+Json::Object members_of(const SiteSpeeds& speeds) {
+  return {{"area_mean_speed", speeds.area_mean_speed},
+          {"highest_mean_speed", speeds.highest_mean_speed},
+          {"highest_gust_speed", speeds.highest_gust_speed}};
+}
+
+Json to_json(const SiteWind& site) {
+  Json::Object members{
+      {"direction", site.direction}, {"height", site.height}, {"approach_speed", site.approach_speed}};
+  std::ranges::copy(members_of(site.speeds), std::back_inserter(members));
+  members.emplace_back("highest_mean_at", Json::array(site.highest_mean_at));
+  members.emplace_back("highest_gust_at", Json::array(site.highest_gust_at));
+  if (site.grid_error) members.emplace_back("grid_error", members_of(*site.grid_error));
+  return members;
+}
+
 /// What the run was for, where it has a meaning, and its errors.
 void add_figures(const Summary& summary, Json::Object& members) {
   if (summary.total) {
@@ -105,6 +121,7 @@ void add_figures(const Summary& summary, Json::Object& members) {
     if (errors.pressure_drop || errors.permeability) members.emplace_back(key, members_of(errors));
   }
   if (summary.steady_error) members.emplace_back("steady_error", *summary.steady_error);
+  if (summary.site) members.emplace_back("site", to_json(*summary.site));
   if (summary.twin) members.emplace_back("twin", to_json(*summary.twin));
   if (summary.blockage) {
     members.emplace_back("blockage", Json::Object{{"cd_from_sides", summary.blockage->cd_from_sides},

@@ -258,6 +258,16 @@ class Comparison {
     fine.grid_error = found;
   }
 
+  void describe(SiteWind& fine, const SiteWind& coarse) const {
+    const auto of = [&](double SiteSpeeds::* speed) {
+      return error(Figure{fine.speeds.*speed}, Figure{coarse.speeds.*speed});
+    };
+    // Two grids may agree on a peak by chance, so none is taken to be better than the mean over the site.
+    const double least = of(&SiteSpeeds::area_mean_speed);
+    fine.grid_error = {least, std::max(least, of(&SiteSpeeds::highest_mean_speed)),
+                       std::max(least, of(&SiteSpeeds::highest_gust_speed))};
+  }
+
  private:
   /// The load on a body that runs round a periodic axis goes with that side, which the twin may not have
   /// kept.
@@ -333,6 +343,7 @@ Status start_from_twin(const Setup& setup, Solver& solver,
   Plan plan = twin_of(setup.plan, grid, grid.ratio);
   plan.schedule.steps = lead_in_steps(plan);
   plan.schedule.average_from.reset();
+  plan.flow.average_fields = false;
   plan.schedule.steady.reset();
   plan.probes.clear();
   std::optional<Simulation> twin;
@@ -367,6 +378,7 @@ void describe_grid_error(const Plan& plan, const Twin& twin, Summary& summary) {
     comparison.describe(summary.openings[i], coarse.openings[i]);
   for (std::size_t i = 0; i < coarse.probes.size(); ++i)
     comparison.describe(summary.probes[i], coarse.probes[i]);
+  if (summary.site && coarse.site) comparison.describe(*summary.site, *coarse.site);
   if (summary.pressure_drop && coarse.pressure_drop)
     summary.grid_error.pressure_drop = comparison.error(pressure_drop_of(summary), pressure_drop_of(coarse));
   if (!summary.permeability || !coarse.permeability) return;

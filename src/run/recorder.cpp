@@ -12,6 +12,7 @@
 #include "results/pictures/surface_pictures.hpp"
 #include "results/summary_json.hpp"
 #include "results/surface_data.hpp"
+#include "results/wind_map.hpp"
 
 namespace eddyline {
 namespace {
@@ -192,6 +193,7 @@ void Recorder::write_final_state(Index step, std::optional<Index> mean_from) {
     const std::string table = line_table(plan_.units, line.points, samplers);
     if (leads_) write_file(folder_.claim(line_file(line.probe)), table);
   }
+  if (plan_.site && mean_from) write_wind_map(samplers.back());
   if (plan_.schedule.final_images) {
     album_.write_last(present, step);
     if (mean_from) album_.write_mean(samplers.back(), *mean_from, step);
@@ -209,6 +211,19 @@ void Recorder::write_final_state(Index step, std::optional<Index> mean_from) {
   if (plan_.schedule.final_surfaces) write_surfaces(samplers, step);
   album_.wait();
   if (checkpoint_step_ == step) folder_.flush_to_disk();  // A resumed run takes these fields as written.
+}
+
+void Recorder::write_wind_map(const Sampler& mean) {
+  const WindMap map(setup_, mean);
+  if (!leads_) return;
+  write_file(folder_.claim(kWindMapName), map.table());
+  if (plan_.schedule.final_images) map.draw(folder_.claim(kWindMeanName), folder_.claim(kWindGustName));
+}
+
+bool Recorder::is_of_wind_map(const std::string& name) const {
+  return plan_.site && plan_.flow.average_fields &&
+         (name == kWindMapName ||
+          (plan_.schedule.final_images && (name == kWindMeanName || name == kWindGustName)));
 }
 
 void Recorder::write_surfaces(std::span<const Sampler> samplers, Index step) {
@@ -264,7 +279,7 @@ bool Recorder::may_write(ResultsFolder::Earlier earlier, const std::string& name
          name == kCaseAsRunName || name == kSummaryName || name == kHistoryName || name == kReportName ||
          name == kTwinCheckpointName || (plan_.schedule.steady && name == kConvergenceName) ||
          is_checkpoint_in_the_way(name, earlier) || whole_.owns(name) || Album::owns(plan_, name) ||
-         is_of_outer_surface(name) ||
+         is_of_outer_surface(name) || is_of_wind_map(name) ||
          (plan_.schedule.final_surfaces && name.ends_with(".vtp") &&
           std::ranges::any_of(plan_.bodies, is_surface)) ||
          std::ranges::any_of(extracts_, [&](const FieldSeries& series) { return series.owns(name); }) ||

@@ -83,6 +83,8 @@ class Recorder {
   [[nodiscard]] bool may_write(ResultsFolder::Earlier earlier, const std::string& name) const;
   [[nodiscard]] bool is_stale(const std::string& name, const ResumePoint& point) const;
   [[nodiscard]] bool is_of_outer_surface(const std::string& name) const;
+  [[nodiscard]] bool is_of_wind_map(const std::string& name) const;
+  void write_wind_map(const Sampler& mean);
   void write_surfaces(std::span<const Sampler> samplers, Index step);
   void write_present_surfaces(Index step);
   void prepare_checkpoint();

@@ -11,6 +11,7 @@
 #include "parallel/threads.hpp"
 #include "results/figures.hpp"
 #include "results/flow_summary.hpp"
+#include "results/wind_map.hpp"
 #include "run/events.hpp"
 #include "run/grid_error.hpp"
 #include "run/pace.hpp"
@@ -118,6 +119,8 @@ class Simulation::State {
     Summary summary;
     describe_run(summary);
     describe_flow(setup_, instruments_, solver(), memory_, summary);
+    if (plan_.site && has_mean_fields() && status_ != Status::diverged)
+      summary.site = WindMap(setup_, sampler(Of::average)).figures();
     warn_of_sampling_error(plan_, summary);
     if (twin_) describe_grid_error(plan_, *twin_, summary);
     if (twin_was_interrupted_) summary.status = Status::interrupted;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "case/conditions.hpp"
+#include "expression/waves.hpp"
 
 namespace eddyline {
 namespace {
@@ -45,8 +46,12 @@ std::pair<Role, std::string> describe_face(const Plan& plan, int number) {
     return {Role::pressure, (face.kind == FaceKind::outflow ? "outflow, " : "pressure, ") +
                                 pressure_of(plan, face.density, center)};
   }
-  if (face.kind == FaceKind::velocity)
-    return {Role::velocity, "velocity, " + speed_of(plan, face.velocity, center)};
+  if (face.kind == FaceKind::velocity) {
+    std::array<Expression, 3> mean;
+    std::ranges::transform(face.velocity, mean.begin(), without_waves);
+    return {Role::velocity,
+            (has_waves(face.velocity[2]) ? "turbulent wind, " : "velocity, ") + speed_of(plan, mean, center)};
+  }
   if (std::ranges::all_of(face.velocity, [](const Expression& part) { return part.constant() == 0; }))
     return {Role::wall, "wall"};
   return {Role::sliding_wall, "sliding wall, " + speed_of(plan, face.velocity, center)};

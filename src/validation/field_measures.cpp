@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "expression/waves.hpp"
 #include "grid/slabs.hpp"
 #include "sampling/sampler.hpp"
 #include "validation/measures.hpp"
@@ -162,6 +163,37 @@ Comparison compare_breakdown(const Check& check, std::span<const Ended> sweep) {
     if (std::isnan(finding.measured) && profile.y[i] < peak / 2) finding.measured = profile.x[i];
   }
   return {finding, line_chart(check, {profile})};
+}
+
+Comparison compare_wind_profile(const Check& check, std::span<const Ended> sweep) {
+  const Plan& plan = sweep.front().plan();
+  const auto [length, width, height] = plan.flow.grid.cells;
+  std::vector<double> means(length * height);  // Across the wind.
+  for_each_velocity(sweep.front(), true,
+                    [&, across = width, along = length](const Index3& cell, const Vec3& velocity) {
+                      means[cell[0] + along * cell[2]] += velocity[0] / static_cast<double>(across);
+                    });
+  const Expression inflow = without_waves(plan.flow.faces[0].velocity[0]);
+  const auto first = static_cast<Index>(plan.units.lattice_position(plan.site.value().min)[0]);
+  const Index last = std::min(static_cast<Index>(plan.units.lattice_position(plan.site->max)[0]), length - 1);
+  std::vector<Finding> findings;
+  Series inlet{"inlet", {}, {}, Mark::dashes, true};
+  Series far_end{"far end of the site", {}, {}, Mark::line_and_dots};
+  for (Index z = 1; z < height; ++z) {
+    const double up = plan.units.si_position(Grid::center({0, 0, z}))[2];
+    const double wanted = plan.units.velocity() * inflow(Grid::center({0, 0, z}), 0);
+    for (Index x = std::max<Index>(first, 0); x <= last; ++x) {
+      findings.push_back(
+          {means[x + length * z], wanted,
+           fmt::format("x = {:g}, z = {:g}", plan.units.si_position(Grid::center({x, 0, z}))[0], up)});
+    }
+    inlet.x.push_back(up);
+    inlet.y.push_back(wanted);
+    far_end.y.push_back(findings.back().measured);
+  }
+  far_end.x = inlet.x;
+  return {worst_of(findings, Gauge::relative),
+          Chart{check.quantity, {"z (m)", true}, {"mean velocity (m/s)"}, {far_end, inlet}}};
 }
 
 Series wall_profile(const Ended& channel, double friction_velocity) {

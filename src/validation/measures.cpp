@@ -296,6 +296,7 @@ std::span<const Measure> measures() {
       {"least", {"column", "reference"}, relative, compare_least},
       {"enstrophy", {"reference"}, relative, compare_enstrophy},
       {"order", {"reference", "exact"}, at_least, compare_order},
+      {"wind_profile", {}, relative, compare_wind_profile},
       {"waveform", {"column", "exact"}, absolute, compare_waveform},
       {"breakdown", {"component", "along", "through", "reference"}, absolute, compare_breakdown},
       {"profile", {"component", "along", "through", "at", "published"}, absolute, compare_profile}};

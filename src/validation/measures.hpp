@@ -99,6 +99,9 @@ Comparison compare_profile(const Check& check, std::span<const Ended> sweep);
 /// Where along the line the velocity has fallen to half of its peak.
 Comparison compare_breakdown(const Check& check, std::span<const Ended> sweep);
 
+/// How far the mean wind over an empty site strays from the inlet's, from the second cell up.
+Comparison compare_wind_profile(const Check& check, std::span<const Ended> sweep);
+
 /// The mean velocity along x against the height above the nearer wall, in wall units.
 Series wall_profile(const Ended& channel, double friction_velocity);
 

@@ -37,6 +37,10 @@ CASE = {
 }
 # These have the tables that do not go with those.
 SAMPLE = {"sample": {}, "body": [{"voxels": SCAN, "voxel_size": 1}]}
+SITE = {
+    "site": {"speed": 1, "roughness_length": 0.1, "min": [2, 2], "max": [6, 6]},
+    **{key: CASE[key] for key in ("domain", "run")},
+}
 OUTLET = {"center": [8, 4, 4], "radius": 2, "normal": [-1, 0, 0], "windkessel": WINDKESSEL}
 VESSEL = {
     "fluid": {"density": 1, "rheology": {"model": "power-law", "consistency": 0.1, "index": 0.8}},
@@ -92,7 +96,7 @@ def offered(message):
 
 HOLDERS = {
     form.get("description"): (case, path, form)
-    for case in (SAMPLE, VESSEL, REVERSED, CASE)
+    for case in (SITE, SAMPLE, VESSEL, REVERSED, CASE)
     for path, form in tables(SCHEMA, case)
 }
 TABLES = [
@@ -103,8 +107,8 @@ TABLES = [
 
 def test_the_schema_is_one_and_the_sample_has_all_its_tables():
     jsonschema.Draft7Validator.check_schema(SCHEMA)
-    assert [refusal(case) for case in (CASE, SAMPLE, VESSEL)] == [None] * 3
-    assert {*CASE, *SAMPLE} == set(SCHEMA["properties"]) - {"version"}
+    assert [refusal(case) for case in (CASE, SAMPLE, SITE, VESSEL)] == [None] * 4
+    assert {*CASE, *SAMPLE, *SITE} == set(SCHEMA["properties"]) - {"version"}
 
 
 @pytest.mark.parametrize(("whole", "path", "table"), TABLES)

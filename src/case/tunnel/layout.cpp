@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "case/twin.hpp"
+
 namespace eddyline::tunnel {
 namespace {
 
@@ -97,6 +99,7 @@ Layout layout_with(const Subject& subject, double finest_cell) {
   const double period = std::max(subject.length(), 3 * subject.width());
   // The twin's flow under a car takes four lengths to become the run's own.
   layout.settling = layout.averaging = (subject.dimensions == 2 ? 10 : 4) * period;
+  layout.developing = kPassagesToDevelop * subject.length();
   return layout;
 }
 
@@ -131,17 +134,23 @@ std::vector<Flow> Layout::flows(const Subject& subject) const {
   return all;
 }
 
-Layout lay_out(const Subject& subject, const std::function<double(const Layout&)>& cost) {
-  const double longest = std::ranges::max(subject.extents());
-  double cell = round_up(longest / (subject.dimensions == 2 ? kMostCellsAlongAirfoil : kMostCellsAlong));
-  const auto is_too_fine = [&](double size) {
-    return size < longest / kFewestCellsAlong && !(cost(layout_with(subject, size)) <= 1);
-  };
+double finest_affordable(double least, double most, const std::function<double(double)>& cost) {
+  double cell = round_up(least);
+  const auto is_too_fine = [&](double size) { return size < most && !(cost(size) <= 1); };
   for (const double stride : {2.0, 1.2}) {
     while (is_too_fine(round_up(stride * cell))) cell = round_up(stride * cell);
   }
   while (is_too_fine(cell)) cell = round_up(cell * 1.001);
-  return layout_with(subject, cell);
+  return cell;
+}
+
+Layout lay_out(const Subject& subject, const std::function<double(const Layout&)>& cost) {
+  const double longest = std::ranges::max(subject.extents());
+  return layout_with(
+      subject,
+      finest_affordable(longest / (subject.dimensions == 2 ? kMostCellsAlongAirfoil : kMostCellsAlong),
+                        longest / kFewestCellsAlong,
+                        [&](double cell) { return cost(layout_with(subject, cell)); }));
 }
 
 }  // namespace eddyline::tunnel

@@ -28,6 +28,7 @@ struct Subject {
   double wetted_area = 0;
   std::optional<double> ground{};  ///< Its height.
   bool is_wing = false;
+  bool is_in_gusts = false;  ///< The inflow is turbulent, and the finest cells reach it.
   double reynolds_a_metre = 0;
 
   [[nodiscard]] Vec3 extents() const { return box.max - box.min; }
@@ -44,6 +45,7 @@ struct Layout {
   std::vector<Refinement> boxes;  ///< In metres, from the finest.
   double margin = 0;              ///< Of the finest cells round the subject.
   double lattice_velocity = kLatticeVelocity;
+  double developing = 0;  ///< The twin's flow, after its ramp.
   double settling = 0;
   double averaging = 0;
 
@@ -53,6 +55,9 @@ struct Layout {
   /// On each of its grids, with the models of a turbulent flow.
   [[nodiscard]] std::vector<Flow> flows(const Subject& subject) const;
 };
+
+/// The least round cell size from `least` whose `cost` is at most 1, or else the first from `most`.
+double finest_affordable(double least, double most, const std::function<double(double)>& cost);
 
 /// The finest with a round cell size whose `cost` is at most 1, or else the coarsest that there is.
 Layout lay_out(const Subject& subject, const std::function<double(const Layout&)>& cost);

@@ -16,9 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 using namespace casefile;
 
-/// Meshes carry no unit, and one longer than this is more likely in millimetres than in metres.
-constexpr double kLongestInMetres = 30;
-
 /// A wing's frontal area is under this share of its planform's.
 constexpr double kThickestWing = 0.3;
 
@@ -26,14 +23,6 @@ constexpr double kThickestWing = 0.3;
 constexpr double kMostWheelMisfit = 0.5;
 /// The most by which a wheel may be longer than high.
 constexpr double kMostWheelOvalness = 1.2;
-
-struct Part {
-  fs::path file;
-  std::string name;
-  std::shared_ptr<Mesh> mesh;
-  bool has_groups = false;
-  bool is_wheel = false;
-};
 
 /// Marks the meshes that `--wheels` names, and adds the files that only it names.
 void mark_wheels(const std::vector<std::string>& wheels, std::vector<Part>& parts) {
@@ -51,40 +40,6 @@ void mark_wheels(const std::vector<std::string>& wheels, std::vector<Part>& part
     }
     for (Part& part : parts) part.is_wheel = part.is_wheel || is_named(part);
   }
-}
-
-void load(std::vector<Part>& parts) {
-  for (Part& part : parts) {
-    path_text(part.file);
-    GroupedMesh file = read_grouped_mesh(expand_home(part.file));
-    part.mesh = std::make_shared<Mesh>(std::move(file.mesh));
-    part.has_groups = std::ranges::any_of(
-        file.sections, [&](const auto& section) { return section.name != file.sections[0].name; });
-    const std::string stem = unpacked_name(part.file).stem().string();
-    std::string name = stem;
-    for (int copy = 2; std::ranges::count(parts, name, &Part::name) > 0; ++copy)
-      name = fmt::format("{}_{}", stem, copy);
-    part.name = name;
-  }
-}
-
-Cuboid bounds_of(std::span<const Part> parts, bool with_wheels = true) {
-  Cuboid box = Cuboid::nothing();
-  for (const Part& part : parts) {
-    if (part.is_wheel && !with_wheels) continue;
-    box.include(bounds(*part.mesh).min);
-    box.include(bounds(*part.mesh).max);
-  }
-  return box;
-}
-
-double area_of(const Mesh& mesh) {
-  double area = 0;
-  for (const Triangle& triangle : mesh.triangles) {
-    const auto [a, b, c] = mesh.corners(triangle);
-    area += norm(cross(b - a, c - a)) / 2;
-  }
-  return area;
 }
 
 /// Brings the meshes to metres, and gives the line that does so in the case.
@@ -204,6 +159,50 @@ Models airfoil_model(std::span<const fs::path> files, const TunnelOptions& optio
 
 }  // namespace
 
+void load(std::vector<Part>& parts) {
+  for (Part& part : parts) {
+    path_text(part.file);
+    GroupedMesh file = read_grouped_mesh(expand_home(part.file));
+    part.mesh = std::make_shared<Mesh>(std::move(file.mesh));
+    part.has_groups = std::ranges::any_of(
+        file.sections, [&](const auto& section) { return section.name != file.sections[0].name; });
+    const std::string stem = unpacked_name(part.file).stem().string();
+    std::string name = stem;
+    for (int copy = 2; std::ranges::count(parts, name, &Part::name) > 0; ++copy)
+      name = fmt::format("{}_{}", stem, copy);
+    part.name = name;
+  }
+}
+
+Cuboid bounds_of(std::span<const Part> parts, bool with_wheels) {
+  Cuboid box = Cuboid::nothing();
+  for (const Part& part : parts) {
+    if (part.is_wheel && !with_wheels) continue;
+    box.include(bounds(*part.mesh).min);
+    box.include(bounds(*part.mesh).max);
+  }
+  return box;
+}
+
+double area_of(const Mesh& mesh) {
+  double area = 0;
+  for (const Triangle& triangle : mesh.triangles) {
+    const auto [a, b, c] = mesh.corners(triangle);
+    area += norm(cross(b - a, c - a)) / 2;
+  }
+  return area;
+}
+
+std::string refine_tables(const Layout& layout) {
+  std::string text;
+  for (const auto& [box, level] : layout.boxes) {
+    text += fmt::format("[[refine]]  # cells of {:.6g} m\nmin = {}\nmax = {}\nlevel = {}\n\n",
+                        std::ldexp(layout.cell_size, -level), vector_text(box.min, layout.grid.dimensions),
+                        vector_text(box.max, layout.grid.dimensions), level);
+  }
+  return text;
+}
+
 Value option(std::string_view name, std::string_view text) {
   Value value;
   value.kind = Value::Kind::text;
@@ -227,8 +226,8 @@ std::string path_text(const std::filesystem::path& file) {
 }
 
 std::pair<double, std::string> choose_unit(const std::optional<std::string>& given, double longest,
-                                           std::vector<std::string>& notes) {
-  const std::string unit = given.value_or(longest <= kLongestInMetres ? "m" : "mm");
+                                           std::vector<std::string>& notes, double longest_in_metres) {
+  const std::string unit = given.value_or(longest <= longest_in_metres ? "m" : "mm");
   const double metres = option("--unit", unit).as_unit(kLength);
   if (given) return {metres, "unit = " + toml_string(unit)};
   notes.push_back(fmt::format(

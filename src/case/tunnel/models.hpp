@@ -8,6 +8,22 @@
 
 namespace eddyline::tunnel {
 
+/// Meshes carry no unit, and one longer than this is more likely in millimetres than in metres.
+inline constexpr double kLongestInMetres = 30;
+
+struct Part {
+  std::filesystem::path file;
+  std::string name;
+  std::shared_ptr<Mesh> mesh;
+  bool has_groups = false;
+  bool is_wheel = false;
+};
+
+/// Reads their files, and gives each a name of its own. Throws InputError.
+void load(std::vector<Part>& parts);
+Cuboid bounds_of(std::span<const Part> parts, bool with_wheels = true);
+double area_of(const Mesh& mesh);
+
 struct Models {
   Subject subject;
   std::string tables;     ///< A [[body]] for each.
@@ -22,9 +38,14 @@ Models read_models(std::vector<std::filesystem::path> files, const TunnelOptions
 /// As a TOML string. Throws InputError if a case cannot hold it.
 std::string path_text(const std::filesystem::path& file);
 
-/// The unit of meshes with that longest side, in metres, and the line that gives it. A guess gets a note.
+/// The unit of meshes with that longest side, in metres, and the line that gives it. A guess gets a note. It
+/// is millimetres if they would otherwise be over `longest_in_metres`.
 std::pair<double, std::string> choose_unit(const std::optional<std::string>& given, double longest,
-                                           std::vector<std::string>& notes);
+                                           std::vector<std::string>& notes,
+                                           double longest_in_metres = kLongestInMetres);
+
+/// A [[refine]] for each of its boxes.
+std::string refine_tables(const Layout& layout);
 
 /// An option read as a case file's value is, so that it gets the same checks and messages.
 casefile::Value option(std::string_view name, std::string_view text);

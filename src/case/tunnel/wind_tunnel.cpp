@@ -4,8 +4,8 @@
 
 #include "case/stages.hpp"
 #include "case/text.hpp"
+#include "case/tunnel/budget.hpp"
 #include "case/tunnel/models.hpp"
-#include "case/twin.hpp"
 
 namespace eddyline {
 namespace {
@@ -18,37 +18,6 @@ constexpr double kFewestTunnelCells = 1e4;
 constexpr double kMostTunnelCells = 1e12;
 constexpr double kMostMinutes = 1e6;
 
-/// What a cell's area of wall costs in each step, against the update of a cell.
-constexpr double kCostOfWall = 10;
-
-double cells_of(std::span<const Flow> flows) {
-  double cells = 0;
-  for (const Flow& flow : flows) cells += static_cast<double>(interior_of(flow).size());
-  return cells;
-}
-
-/// Of the whole command.
-double estimated_seconds(const tunnel::Subject& subject, const tunnel::Layout& layout,
-                         const TunnelOptions& options) {
-  const auto stepping = [&](const tunnel::Layout& own) {
-    const MachineCosts costs = options.machine(own.flows(subject));
-    const Cuboid& finest = own.boxes.front().box;
-    const double floor =
-        subject.ground ? (finest.max[0] - finest.min[0]) * (finest.max[1] - finest.min[1]) : 0;
-    const double walls = (subject.wetted_area + floor) / std::pow(own.finest_cell(), subject.dimensions - 1);
-    return costs.a_step + std::ldexp(kCostOfWall * walls * costs.an_update, own.depth());
-  };
-  tunnel::Layout twin = layout;
-  twin.cell_size *= 2;
-  for (int axis = 0; axis < subject.dimensions; ++axis) twin.grid.cells[axis] /= 2;
-  // The twin develops its flow twice: for the run to start from, and before it gives the grid's error.
-  const double lead_in = static_cast<double>(casefile::default_ramp_steps(twin.grid)) +
-                         kPassagesToDevelop * subject.length() / twin.cell_size / twin.lattice_velocity;
-  const std::vector<Flow> flows = layout.flows(subject);
-  return layout.steps() * stepping(layout) + (twin.steps() + 2 * lead_in) * stepping(twin) +
-         cells_of(flows) * options.machine(flows).a_cell;
-}
-
 std::string sides_of(const tunnel::Subject& subject, bool ground_moves, double velocity) {
   if (subject.dimensions == 2) return "y = \"slip\"\n";
   if (!subject.ground) return "y = \"slip\"\nz = \"slip\"\n";
@@ -58,15 +27,10 @@ std::string sides_of(const tunnel::Subject& subject, bool ground_moves, double v
 }
 
 std::string levels_of(const tunnel::Models& models, const tunnel::Layout& layout) {
-  std::string text = fmt::format(
+  const std::string text = fmt::format(
       "[[refine]]  # this follows the body if it is turned\nbody = {}\ndistance = {:.2g}\nlevel = {}\n\n",
       casefile::toml_string(models.leader), 0.9 * layout.margin, layout.depth());
-  for (const auto& [box, level] : layout.boxes) {
-    text += fmt::format("[[refine]]  # cells of {:.6g} m\nmin = {}\nmax = {}\nlevel = {}\n\n",
-                        std::ldexp(layout.cell_size, -level), vector_text(box.min, models.subject.dimensions),
-                        vector_text(box.max, models.subject.dimensions), level);
-  }
-  return text;
+  return text + tunnel::refine_tables(layout);
 }
 
 constexpr std::string_view kTemplate =
@@ -125,17 +89,11 @@ NewCase wind_tunnel_case(std::vector<std::filesystem::path> files, const TunnelO
   tunnel::Subject& subject = models.subject;
   subject.reynolds_a_metre = velocity / kAirViscosity;
 
-  const tunnel::Layout layout = tunnel::lay_out(subject, [&](const tunnel::Layout& tried) {
-    return options.cells ? cells_of(tried.flows(subject)) / (1.05 * *options.cells)
-                         : estimated_seconds(subject, tried, options) / (60 * options.minutes);
-  });
+  const tunnel::Layout layout = tunnel::lay_out(
+      subject, [&](const tunnel::Layout& tried) { return tunnel::share_of_budget(subject, tried, options); });
   const int dimensions = subject.dimensions;
   const Vec3 size = layout.cell_size * to_point(layout.grid.cells);
-  const double minutes = options.machine ? estimated_seconds(subject, layout, options) / 60 : HUGE_VAL;
-  models.notes.push_back(fmt::format(
-      "The grid has {:.3g} million cells on {} levels, the finest of {:.3g} m{}.",
-      cells_of(layout.flows(subject)) / 1e6, layout.depth() + 1, layout.finest_cell(),
-      std::isfinite(minutes) ? fmt::format(", and should take about {:.2g} min here", minutes) : ""));
+  models.notes.push_back(tunnel::describe_cost(subject, layout, options));
   const auto seconds = [&](double distance) { return std::stod(fmt::format("{:.3g}", distance / velocity)); };
   using fmt::arg;
   return {
