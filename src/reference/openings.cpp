@@ -181,7 +181,8 @@ void OpeningLinks::begin_step(Index step, const Collided& collided) {
     mean_speeds_[i] = (32 * speed + lag * (mean_speeds_[i] - imposed_gain / pressure_area)) / (32 + lag);
     develop(i, 32 * flow_.viscosity, sections_[i].area() * mean_speeds_[i]);
     if (step > 0 && (imposes_a_flow || flow_.wall_model))
-      trim(i, step, flows[i].excess_density - circuits_.pressure_on(i), std::min(32 / (32 + lag), 0.5));
+      trim(i, step, flows[i].excess_density - circuits_.pressure_on(i),
+           (resistance_of(i) > 0 ? 0.25 : 1) * std::min(32 / (32 + lag), 0.5));
   }
   std::vector<double> areas;
   std::ranges::transform(sections_, std::back_inserter(areas), &OpeningSection::area);
@@ -249,15 +250,17 @@ void OpeningLinks::restore(std::span<const double> memory, std::span<const doubl
   }
 }
 
+double OpeningLinks::resistance_of(std::size_t opening) const {
+  const double width = std::pow(sections_[opening].area(), 1.0 / (flow_.grid.dimensions - 1));
+  return 2 * std::max(0.0, mean_speeds_[opening] - 100 * flow_.viscosity / width);
+}
+
 double OpeningLinks::damping(const CutLink& link, const Populations& after) const {
   const Opening& opening = opening_of(link);
   if (opening.kind != OpeningKind::pressure)
     return suction_damping(after, link.direction, -1 * opening.normal, flow_);
-  const int dimensions = flow_.grid.dimensions;
   const OpeningSection& section = sections_[link.opening - 1];
-  const double mean = mean_speeds_[link.opening - 1];
-  const double width = std::pow(section.area(), 1.0 / (dimensions - 1));
-  const double resistance = 2 * std::max(0.0, mean - 100 * flow_.viscosity / width);
+  const double resistance = resistance_of(link.opening - 1);
   const auto [inner, share] = section.between_contours(point_on(link, 0));
   const auto& contours = developed_[link.opening - 1];
   const double developed = share * contours[inner] + (inner > 0 ? (1 - share) * contours[inner - 1] : 0);

@@ -41,6 +41,8 @@ class OpeningLinks {
  private:
   static constexpr int kContours = OpeningSection::kContours;
 
+  /// R of equation 13.
+  [[nodiscard]] double resistance_of(std::size_t opening) const;
   void trim(std::size_t opening, Index step, double measured, double share);
   /// Advances an opening's developed flow by viscosity x time = `diffusion` (equation 14).
   void develop(std::size_t opening, double diffusion, double flow_rate);

@@ -59,8 +59,12 @@ class BackflowGuard final : public Stage {
     follow(flows);
     for (std::size_t i = 0; i < flows.size(); ++i) flows[i].excess_density -= outlets_.pressure_on(i);
     outlets_.follow(flows, level_.time());
-    // No faster than the guard's mean, or it would undo the guard's damping of sound.
-    trim_.follow(flows, level_.time(), std::min(uptake_, 0.5));
+    // No faster than the guard's mean, and slower still while the guard resists, or it would undo its damping
+    // of sound.
+    for (std::size_t i = 0; i < flows.size(); ++i) {
+      const bool resists = openings_[i].speed > openings_[i].safe_speed;
+      trim_.follow(i, flows[i], level_.time(), std::min(uptake_, 0.5) / (resists ? 4 : 1));
+    }
     steer();
   }
 

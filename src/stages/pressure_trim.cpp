@@ -43,11 +43,9 @@ double PressureTrim::imposed_mean(std::size_t opening, double time) const {
   return (openings_[opening].is_ramped ? physics::ramp(time, ramp_steps_) : 1) * sum / total;
 }
 
-void PressureTrim::follow(std::span<const OpeningFlow> flows, Index time, double share) {
-  for (std::size_t i = 0; i < openings_.size() && time > 0; ++i) {
-    if (!points_[i].empty())
-      trims_[i] += share * (imposed_mean(i, static_cast<double>(time)) - flows[i].excess_density);
-  }
+void PressureTrim::follow(std::size_t opening, const OpeningFlow& flow, Index time, double share) {
+  if (time > 0 && !points_[opening].empty())
+    trims_[opening] += share * (imposed_mean(opening, static_cast<double>(time)) - flow.excess_density);
 }
 
 void PressureTrim::restore(std::span<const double> trims) {

@@ -19,8 +19,8 @@ class PressureTrim {
   /// One for each opening.
   [[nodiscard]] const std::vector<double>& trims() const { return trims_; }
 
-  /// Takes up a share of each error that was measured before step `time`.
-  void follow(std::span<const OpeningFlow> flows, Index time, double share);
+  /// Takes up a share of an opening's error, as it was measured before step `time`.
+  void follow(std::size_t opening, const OpeningFlow& flow, Index time, double share);
 
   /// Takes the trims, or with none starts afresh.
   void restore(std::span<const double> trims);

@@ -79,7 +79,7 @@ TEST_P(Openings, AnObliquePipeObeysHagenAndPoiseuille) {
 
 /// Every instruction set agrees with the reference, and 16 bits blur such slow flows.
 bool runs_openings(const Target& target) {
-  return target.is_fast() && target.precision == Precision::fp32 &&
+  return target.is_fast() && !target.spares_long_flows() && target.precision == Precision::fp32 &&
          (target.simd.empty() || target.simd == "portable") &&
          target.collision != (target.lattice == Lattice::d3q19 ? Collision::trt : Collision::bgk);
 }
@@ -118,6 +118,30 @@ TEST_P(BackFlow, SteadySuctionThroughAPressureOpeningMakesNeitherJetsNorSound) {
     ASSERT_NEAR(flows[1].flow_rate / flows[0].flow_rate, -1, 0.02);
     ASSERT_LT(solver->totals().max_speed, 2.3 * 0.05);
   }
+}
+
+/// The trim of the pressure must not feed the pipe's lowest note, which a longer pipe damps less.
+TEST_P(BackFlow, SoundDiesAwayInALongerPipeUnderSuction) {
+  if (dimensions() == 3) GTEST_SKIP() << "2D is quicker, and enough";
+  Problem problem = pipe(2, {1, 0, 0}, 7, 32);
+  problem.flow.viscosity = 1e-4;
+  problem.flow.ramp_steps = 200;
+  problem.flow.openings[0].kind = OpeningKind::flow_rate;
+  problem.flow.openings[0].profile = Profile::parabolic;
+  problem.flow.openings[0].flow_rate = -0.05 * 14;
+  const auto solver = make_solver(problem);
+  const auto loudness = [&] {
+    solver->advance(2000);
+    double most = 0;
+    for (int i = 0; i < 30; ++i) {
+      solver->advance(11);
+      const auto flows = solver->openings();
+      most = std::max(most, std::abs(flows[1].flow_rate / flows[0].flow_rate + 1));
+    }
+    return most;
+  };
+  const double first = loudness();
+  EXPECT_LT(loudness(), first / 2);
 }
 
 /// At a Womersley number of 6 and a Reynolds number of 290, where the guard acts for most of a period.

@@ -58,6 +58,11 @@ bool Target::has_usual_simd() const {
          std::getenv("EDDYLINE_ALL_TARGETS") != nullptr;
 }
 
+bool Target::spares_long_flows() const {
+  return backend->name() == "opencl" && stores_moments() && dimensions() == 3 &&
+         std::getenv("EDDYLINE_ALL_TARGETS") == nullptr;
+}
+
 Flow Target::flow_of(const Problem& problem) const {
   Flow flow = problem.flow;
   flow.scheme = {lattice, collision, precision, flow.scheme.memory, flow.scheme.smagorinsky};

@@ -39,6 +39,10 @@ struct Target {
   /// Long tests take one instruction set for each precision, unless EDDYLINE_ALL_TARGETS is set.
   [[nodiscard]] bool has_usual_simd() const;
 
+  /// OpenCL's 3D sweep of moments takes a processor some twenty seconds for a long flow. It runs those only
+  /// if EDDYLINE_ALL_TARGETS is set.
+  [[nodiscard]] bool spares_long_flows() const;
+
   /// The problem's flow with this scheme. The problem keeps its choice of memory.
   [[nodiscard]] Flow flow_of(const Problem& problem) const;
   [[nodiscard]] std::unique_ptr<Solver> make_solver(const Problem& problem) const;

@@ -156,7 +156,8 @@ class Surface {
   /// The unit normals, pointing either way, at a point of a contact. On an edge there may be several.
   [[nodiscard]] virtual std::vector<Vec3> normals(const Contact& contact, const Vec3& point) const = 0;
 
-  /// What was wrong with the shape and how it is treated. Empty if nothing was.
+  /// What was wrong with the shape and how it is treated. Empty if nothing was. An edge is no fault where it
+  /// is meant to be open.
   [[nodiscard]] virtual std::string defects(const std::function<bool(const Vec3&)>& /*is_meant_open*/) const {
     return {};
   }
