@@ -53,6 +53,7 @@ class Outflow : public TargetTest {
 };
 
 TEST_P(Outflow, UnderFivePercentOfAPlanePulseReturns) {
+  if (GetParam().spares_long_flows()) GTEST_SKIP() << "set EDDYLINE_ALL_TARGETS=1 for long flows on OpenCL";
   for (int face = 0; face < 2 * dimensions(); ++face) {
     for (const double tau : {0.501, 1.0}) {
       for (const double speed : {0.0, 0.08}) {
