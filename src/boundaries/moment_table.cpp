@@ -164,6 +164,16 @@ NeighbourCorrection neighbour_correction_of(const Layout& layout, const Boundary
           donor.share};
 }
 
+/// One for each factor of time, of which a turbulent inflow has hundreds.
+double sources_a_cell(const Face& face) {
+  std::size_t most = 1;
+  for (const Expression& part : face.velocity) {
+    if (const auto products = part.depends_on_time() ? part.separate() : std::nullopt)
+      most = std::max(most, products->size());
+  }
+  return static_cast<double>(most);
+}
+
 std::vector<Segment> dense_segments(const Layout& layout, const SolidMask& solid) {
   constexpr int kCells = Segment::kCells;
   std::vector<Segment> segments(layout.padded_size() / kCells + 1);
@@ -313,8 +323,8 @@ double moment_bytes(const Flow& flow, const Layout& layout, Index planes) {
     if (flow.grid.seams[face] != Seam::closed || flow.faces[face].kind == FaceKind::cut) continue;
     const double cells =
         rows * static_cast<double>(layout.nx) / static_cast<double>(flow.grid.cells[face / 2]);
-    bytes +=
-        cells * (24 + 2 * physics::state_size(3, flow.scheme.order()) * real);  // Lists, source, correction.
+    const double a_source = 8 + physics::state_size(3, flow.scheme.order()) * real;
+    bytes += cells * (8 + (1 + sources_a_cell(flow.faces[face])) * a_source);  // Lists, correction, sources.
     if (flow.faces[face].kind == FaceKind::wall && flow.scheme.order() == 3)
       bytes += cells * 9 * real;                                                 // Lags.
     if (flow.faces[face].kind == FaceKind::outflow) bytes += cells * 16 * real;  // A sensor and its source.

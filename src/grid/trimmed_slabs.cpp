@@ -49,8 +49,8 @@ std::vector<Box> trimmed_slabs(const Box& box, const RowTrimmer& trim, Index max
     groups.insert(groups.end(), plane.begin(), plane.end());
     last_is_whole = plane.size() == 1;
   }
-  std::vector<Box> boxes;
-  for (const RowGroup& group : groups) boxes.push_back(group.box);
+  std::vector<Box> boxes(groups.size());
+  std::ranges::transform(groups, boxes.begin(), &RowGroup::box);
   return boxes;
 }
 

@@ -17,7 +17,7 @@ struct CellSource {
 };
 
 /// That of the population engine, whose slots are at `data`. `Table` is its PopulationTable. A sparse grid
-/// has `partners`, as in ListedLayout, and its layout's list is on the device.
+/// has `partners`, and its layout's list is on the device.
 template <class L, class Real, class Table>
 CellSource<PopulationCells<Real, L>> population_source(const LevelContext& level, const SlotLayout& layout,
                                                        const Table& table, Real* data,

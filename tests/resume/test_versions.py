@@ -9,7 +9,7 @@ from support.readers import read_field
 
 FIXTURES = ROOT / "tests" / "resume" / "fixtures" / "stages"
 # Only a case with no opening has its chambers' mass regulated.
-SETTINGS = {"chamber": "opening=[]", "vent": "output.mean_fields=false"}
+SETTINGS = {"chamber": "opening=[]", "vent": "output.mean_fields=false", "sparse": "solver.memory=sparse"}
 LATE_START = "the checkpoint has no mean_speed or peak_speed, so they start at t = 5.05 s (step 101)."
 
 
@@ -22,7 +22,7 @@ def run_stages(eddyline, kind, *settings, version=None):
     return out, eddyline("run", FIXTURES / "case.toml", "--json", "--out", out, *flags).json["warnings"]
 
 
-@pytest.mark.parametrize("kind", SETTINGS)
+@pytest.mark.parametrize("kind", ["chamber", "vent"])
 def test_each_version_resumes_to_the_flow_of_an_unbroken_run(eddyline, kind):
     whole, _ = run_stages(eddyline, kind)
     for version in (2, 3):
@@ -45,3 +45,12 @@ def test_speeds_that_a_checkpoint_lacks_start_with_its_own_flow(eddyline):
     mean = read_field(out / "mean_fields.vti")[1]
     for name in ("mean_speed", "peak_speed"):
         assert mean[name] == pytest.approx(speed, abs=1e-12)
+
+
+def test_a_sparse_checkpoint_resumes_to_the_flow_of_an_unbroken_run(eddyline):
+    whole, _ = run_stages(eddyline, "sparse")
+    out, _ = run_stages(eddyline, "sparse", version=3)
+    for file in ["fields_000000200.vti", "mean_fields.vti"]:
+        found = read_field(out / file)[1]
+        for name, expected in read_field(whole / file)[1].items():
+            assert np.allclose(found[name], expected, rtol=0, atol=1e-10), (file, name)

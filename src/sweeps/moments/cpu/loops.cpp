@@ -61,10 +61,12 @@ std::unique_ptr<CellLoops> make_moment_loops(const LevelContext& level, CellSour
                                              std::get<MomentKernels<F, D>>(chosen_moment_kernels()));
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are those of templates
 #define EDDYLINE_INSTANTIATE(F, D)                                                 \
   template std::unique_ptr<CellLoops> make_moment_loops<F, D>(const LevelContext&, \
                                                               CellSource<PlaneCells<F, D>>);
 EDDYLINE_FOR_EACH_FORMAT(EDDYLINE_INSTANTIATE)
 #undef EDDYLINE_INSTANTIATE
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace eddyline::cpu

@@ -24,6 +24,7 @@ std::unique_ptr<CellLoops> make_population_loops(const LevelContext& level,
 template PopulationKernel<float> chosen_population_kernel(const Flow&);
 template PopulationKernel<double> chosen_population_kernel(const Flow&);
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are those of templates
 #define EDDYLINE_INSTANTIATE(L)                                                                     \
   template std::unique_ptr<CellLoops> make_population_loops(const LevelContext&,                    \
                                                             CellSource<PopulationCells<float, L>>); \
@@ -33,5 +34,6 @@ EDDYLINE_INSTANTIATE(physics::D2Q9)
 EDDYLINE_INSTANTIATE(physics::D3Q19)
 EDDYLINE_INSTANTIATE(physics::D3Q27)
 #undef EDDYLINE_INSTANTIATE
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace eddyline::cpu
