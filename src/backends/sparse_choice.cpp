@@ -30,7 +30,7 @@ void choose_sparse(const Backend& backend, PlacedGrid& grid) {
   const auto fits = [&](const Flow& flow) {
     return !comm.any(!flow_budget(backend, block_of(flow, grid.partition, backend)).fits());
   };
-  if (is_sparse(grid.flow) || sparse.fluid_share < backend.most_fluid_for_sparse(sparse.scheme) ||
+  if (is_sparse(as_likely_stored(backend, grid.flow, sparse.fluid_share)) ||
       (!fits(grid.flow) && fits(sparse)))
     grid.flow = sparse;
 }

@@ -24,7 +24,9 @@ Halo::Halo(const Flow& flow, const Layout& layout) {
   const Communicator& comm = comm_of(flow);
   const Index3 inward = negated(subdomain.first);
   const auto count = [&](const Box& box) {
-    return layout.is_sparse() ? std::ssize(padded_indices_in(layout, {box})) : box.size();
+    Index cells = 0;
+    layout.for_each_run(box, [&](const Index3& /*cell*/, Index /*first*/, Index length) { cells += length; });
+    return cells;
   };
   for (int other = 0; other < comm.size(); ++other) {
     for (const Image& copy : copies(*flow.whole, subdomain.ghosts, comm.rank(), other)) {

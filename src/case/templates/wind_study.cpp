@@ -89,9 +89,10 @@ double mean_roof_height(std::span<const Part> parts, const Cuboid& box) {
 std::string body_tables(std::span<const Part> parts, const std::string& unit) {
   std::string text;
   for (const Part& part : parts) {
-    text += fmt::format("[[body]]  # {:.4g} m\nname = {}\nmesh = {}\n{}\n\n",
-                        fmt::join(bounds(*part.mesh).max - bounds(*part.mesh).min, " x "),
-                        casefile::toml_string(part.name), path_text(part.file), unit);
+    const Cuboid box = bounds(*part.mesh);
+    text +=
+        fmt::format("[[body]]  # {:.4g} m\nname = {}\nmesh = {}\n{}\n\n", fmt::join(box.max - box.min, " x "),
+                    casefile::toml_string(part.name), path_text(part.file), unit);
   }
   return text;
 }
@@ -163,7 +164,8 @@ NewCase wind_study_case(std::vector<std::filesystem::path> files, const SiteOpti
   for (std::size_t i = 0; i < files.size(); ++i) parts[i].file = std::move(files[i]);
   load(parts);
   std::vector<std::string> notes;
-  const Vec3 drawn = bounds_of(parts).max - bounds_of(parts).min;
+  const Cuboid as_drawn = bounds_of(parts);
+  const Vec3 drawn = as_drawn.max - as_drawn.min;
   const auto [metres, unit] =
       choose_unit(common.unit, std::ranges::max(drawn), notes, drawn[2] <= kTallestInMetres ? HUGE_VAL : 0);
   Subject subject;

@@ -178,8 +178,9 @@ Cuboid bounds_of(std::span<const Part> parts, bool with_wheels) {
   Cuboid box = Cuboid::nothing();
   for (const Part& part : parts) {
     if (part.is_wheel && !with_wheels) continue;
-    box.include(bounds(*part.mesh).min);
-    box.include(bounds(*part.mesh).max);
+    const Cuboid own = bounds(*part.mesh);
+    box.include(own.min);
+    box.include(own.max);
   }
   return box;
 }
